@@ -1,0 +1,50 @@
+"""Compile nearest-neighbour classifiers to exact threshold networks and fast ONNX files."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from voronet.codebook import Codebook
+    from voronet.compiler import compile, convert, load
+    from voronet.estimator import VoronoiClassifier
+    from voronet.model import Model
+    from voronet.network import Network
+    from voronet.prototypes import LVQ, SOM
+    from voronet.tessellation import tessellate
+
+__all__ = [
+    "LVQ",
+    "SOM",
+    "Codebook",
+    "Model",
+    "Network",
+    "VoronoiClassifier",
+    "compile",
+    "convert",
+    "load",
+    "tessellate",
+]
+
+# Each name loads on first use, so that a job pays only for the libraries that it needs.
+_HOMES = {
+    "Codebook": "codebook",
+    "LVQ": "prototypes",
+    "Model": "model",
+    "Network": "network",
+    "SOM": "prototypes",
+    "VoronoiClassifier": "estimator",
+    "compile": "compiler",
+    "convert": "compiler",
+    "load": "compiler",
+    "tessellate": "tessellation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'voronet' has no attribute {name!r}")
+    return getattr(import_module(f"voronet.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

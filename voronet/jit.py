@@ -1,0 +1,38 @@
+"""The one place where numba's options are set. Importing this module imports numba."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+
+
+@cache
+def _fingerprint(folder: Path) -> str:
+    """A digest of all the source that a kernel in `folder` may have compiled into it."""
+    here = Path(__file__)
+    texts = [path.read_bytes() for path in sorted(folder.glob("*.py"))]
+    shared = [here.with_name(name).read_bytes() for name in ("jit.py", "simd.py", "precision.py")]
+    return hashlib.sha256(b"".join(shared + texts)).hexdigest()[:12]
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile `function` on first use, to run without the GIL, and cache it where possible.
+
+    It may use code and constants from its own package, `simd` and `precision`.
+    """
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError, OSError):  # no folder is writable: compile anew in each process
+        # numba names the cache after the function, and watches only the function's own file.
+        function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename).parent)
+        dispatcher.enable_caching()
+    return dispatcher
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """Compile `function` into the kernels that call it."""
+    private = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(function, error_model="numpy", forceinline=True, **private)

@@ -1,0 +1,69 @@
+"""What "exact" means: the tolerances, the range of values, and the vote among repeated points."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+# An answer's base point is no further than 1 + EPSILON times the nearest one.
+EPSILON = {np.dtype("float64"): 1e-6, np.dtype("float32"): 1e-3}
+
+# The largest relative error of one rounding.
+ROUNDOFF32 = 2.0**-24
+ROUNDOFF64 = 2.0**-53
+
+# Within these limits, squared distances neither overflow nor vanish in float64.
+LARGEST_VALUE = 1e120
+SMALLEST_VALUE = 1e-120
+
+
+def power_of_two(value: float) -> float:
+    """The least power of two above `value` (1 for 0). Scaling by it rounds nothing."""
+    return float(np.ldexp(1.0, np.frexp(value)[1]))
+
+
+def round_origin(points: np.ndarray) -> np.ndarray:
+    """A point amid `points` whose coordinates have few binary digits.
+
+    Subtracting it leaves whole and half numbers exact, so that ties stay ties. It follows the
+    median, so outliers do not move it.
+    """
+    sample = points[:: len(points) // 4096 + 1]
+    low, middle, high = np.quantile(sample, [0.25, 0.5, 0.75], axis=0, method="nearest")
+    step = np.ldexp(1.0, np.frexp(high - low)[1] - 2)
+    return np.where(high > low, np.round(middle / step) * step, middle)
+
+
+def narrowed(values: np.ndarray) -> np.ndarray:
+    """`values` in the smallest of the portable number types that holds each of them exactly."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        for dtype in ("uint8", "int8", "uint16", "int16", "int32", "float32"):
+            if all(np.array_equal(part.astype(dtype), part) for part in (values[:64], values)):
+                return values.astype(dtype)
+    return values
+
+
+class Distinct(NamedTuple):
+    """The distinct points of a table."""
+
+    rows: np.ndarray  # where each first occurs, ascending
+    codes: np.ndarray  # its class: the majority of its copies, then the first class
+    conflicts: int  # how many of them occur with more than one class
+
+
+def distinct_points(points: np.ndarray, codes: np.ndarray) -> Distinct:
+    """Merge repeated rows of `points` (n, d), whose classes are `codes` (n,), by vote."""
+    plain = np.ascontiguousarray(points + 0)  # adding 0 turns -0.0 into 0.0
+    keys = plain.view(f"V{plain.shape[1] * plain.itemsize}").ravel()
+    order = np.argsort(keys, kind="stable")
+    starts = np.ones(len(order), dtype=bool)
+    for at in range(1, len(order), 4096):
+        run = keys[order[at - 1 : at + 4096]]
+        starts[at : at + 4096] = run[1:] != run[:-1]
+    n_classes = int(codes.max()) + 1
+    pairs, votes = np.unique((np.cumsum(starts) - 1) * n_classes + codes[order], return_counts=True)
+    point, code = np.divmod(pairs, n_classes)
+    ranked = np.lexsort((code, -votes, point))
+    _, winners, rivals = np.unique(point[ranked], return_index=True, return_counts=True)
+    rows = order[starts]
+    ascending = np.argsort(rows)
+    return Distinct(rows[ascending], code[ranked[winners]][ascending], int(np.sum(rivals > 1)))
