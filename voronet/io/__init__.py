@@ -1,0 +1,1 @@
+"""Files: tables, saved models and LVQ_PAK data."""
