@@ -1,0 +1,60 @@
+"""What the estimators share: checks of rows and parameters, in scikit-learn's manner."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from voronet import validation
+from voronet.codebook import Codebook
+from voronet.precision import LARGEST_VALUE
+from voronet.search import Searcher
+from voronet.search.batches import answer_rows
+
+
+def checked_rows(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:
+    """`X` as finite floats. With `reset` its columns are recorded, otherwise they must match."""
+    if not reset:
+        check_is_fitted(estimator, "codebook_")
+    if np.ma.is_masked(X):
+        X = validation.as_table(X)
+    types = [np.float64, np.float32]
+    rows = validate_data(estimator, X, reset=reset, dtype=types, ensure_all_finite=False)
+    validation.require_finite(rows, feature_names(estimator))
+    if max(float(rows.max()), -float(rows.min())) > LARGEST_VALUE:
+        problem = f"values beyond {LARGEST_VALUE:g} are too large; rescale the features"
+        raise validation.RowError(int(abs(rows).max(axis=1).argmax()), None, problem)
+    return rows
+
+
+def feature_names(estimator: Any) -> validation.Names:
+    """The names of the columns that `estimator` was fitted on."""
+    names = getattr(estimator, "feature_names_in_", None)
+    return None if names is None else tuple(names)
+
+
+def classify(codebook: Codebook, rows: np.ndarray) -> np.ndarray:
+    """The codebook's exact label for each row; a tie goes to the first class."""
+    return answer_rows(rows, codebook, Searcher(codebook.sites, codebook.codes), codebook.classes)
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    """A generator for a seed, a RandomState or None."""
+    return np.random.default_rng(check_random_state(random_state).randint(2**31))
+
+
+def require_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def require_count(name: str, value: Any, least: int = 1) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+
+
+def require_within(name: str, value: Any, most: float) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= most:
+        raise ValueError(f"{name} must be above 0 and at most {most:g}, not {value!r}")

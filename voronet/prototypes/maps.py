@@ -1,0 +1,95 @@
+"""Kohonen's self-organising map, trained in batches or row by row."""
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from voronet import progress, simd
+from voronet.jit import kernel
+from voronet.prototypes.data import cell_sums, tempered
+from voronet.prototypes.frame import some_rows
+from voronet.prototypes.grid import Grid
+from voronet.prototypes.tiles import LANES, Tiles, closest, measure, nearest, tiled, untiled
+
+_ROWS_PER_UNIT = 50  # a pass over a large table samples this many
+_LEAST_ROWS = 20_000
+_FIRST_RATE = 0.5
+
+
+def principal_plane(rows: np.ndarray, grid: Grid, rng: np.random.Generator) -> np.ndarray:
+    """Units spread over the first two principal components, the first along the longer side."""
+    sample = rows[some_rows(len(rows), 4096, rng)].astype(float)
+    centre = np.median(sample, axis=0)
+    sample = (sample - centre) * tempered(np.square(sample - centre).sum(axis=1))[:, None]
+    mean = sample.mean(axis=0)
+    _, lengths, axes = randomized_svd(sample - mean, min(2, *sample.shape), random_state=0)
+    places = grid.positions()[:, :: 1 if grid.height >= grid.width else -1]
+    places = (places - places.mean(axis=0)) / places.std(axis=0).clip(min=0.5)
+    spread = places[:, : len(axes)] * lengths / np.sqrt(len(sample))
+    return (centre + mean + spread @ axes).astype(rows.dtype)
+
+
+def organise(
+    rows: np.ndarray,
+    units: np.ndarray,
+    grid: Grid,
+    rng: np.random.Generator,
+    *,
+    online: bool = False,
+    passes: int = 40,
+    sigma: float = 0.9,
+) -> np.ndarray:
+    """Train `units` while the neighbourhood narrows from a third of the map to `sigma`."""
+    widths = np.geomspace(sigma, max(sigma, grid.height / 3, grid.width / 3), passes * 3 // 4 or 1)
+    most = max(_LEAST_ROWS, _ROWS_PER_UNIT * len(units))
+    rates = np.linspace(1, 0, passes + 1) ** 2 * _FIRST_RATE
+    with progress.bar("Training the map", passes) as advance:
+        for done in range(passes):
+            width = widths[max(0, len(widths) - 1 - done)]
+            some = rows if len(rows) <= most else rows[some_rows(len(rows), most, rng)]
+            if online:
+                units = online_pass(rng.permutation(some), units, grid, width, rates[done:][:2])
+            else:
+                units = batch_pass(some, units, grid, width)
+            advance(1)
+    return units
+
+
+def batch_pass(rows: np.ndarray, units: np.ndarray, grid: Grid, sigma: float) -> np.ndarray:
+    """Move each unit to the mean of the rows, weighted by how near on the grid their winner is."""
+    (winners,), (squares,) = nearest(rows, units)
+    blurred = grid.blur(np.hstack(cell_sums(rows, winners, len(units), tempered(squares))), sigma)
+    sums, weights = blurred[:, :-1], blurred[:, -1:]
+    return np.divide(sums, weights, out=units.copy(), where=weights > 1e-200, casting="same_kind")
+
+
+def online_pass(
+    rows: np.ndarray, units: np.ndarray, grid: Grid, sigma: float, rates: np.ndarray
+) -> np.ndarray:
+    """For each row in turn, ``w += rate * exp(-gap² / 2 sigma²) * (x - w)`` for every unit."""
+    tiles = tiled(units)
+    steps = np.linspace(rates[0], rates[1], len(rows), endpoint=False)
+    steps *= tempered(nearest(rows, units)[1][0])
+    _follow(rows, steps, tiles, grid.positions() / sigma, np.zeros_like(tiles.squares))
+    return untiled(tiles)
+
+
+@kernel
+def _follow(
+    rows: np.ndarray, steps: np.ndarray, tiles: Tiles, places: np.ndarray, pulls: np.ndarray
+) -> None:
+    values, codes, squares = tiles
+    d = rows.shape[1]
+    for row in range(len(rows)):
+        measure(values, squares, rows, row)
+        winner = closest(squares, codes, 0, True)[0]
+        for k in range(len(places)):
+            gap = (places[k, 0] - places[winner, 0]) ** 2 + (places[k, 1] - places[winner, 1]) ** 2
+            pulls[k] = steps[row] * np.exp(-0.5 * gap) if gap < 36 else 0
+        for tile in range(len(values)):
+            pull = simd.load(pulls, tile * LANES, LANES)
+            moved = pull > 0
+            if simd.bits(moved):
+                for j in range(d):
+                    at = (tile * d + j) * LANES
+                    w = simd.load(values, at, LANES)
+                    simd.store(values, at, simd.where(moved, w + pull * (rows[row, j] - w), w))
