@@ -1,0 +1,98 @@
+"""Takes a source apart into affine steps and a last model, and folds them into one codebook."""
+
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+from sklearn.base import is_classifier
+from sklearn.cluster import KMeans, MiniBatchKMeans
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.validation import check_is_fitted
+
+from voronet.adapters.affine import Affine
+from voronet.adapters.kinds import kind_of, refusal
+from voronet.adapters.neighbours import from_centroids, from_neighbours
+from voronet.adapters.quantisers import from_kmeans, from_minisom
+from voronet.adapters.steps import as_affine
+from voronet.codebook import Codebook
+
+_READERS: dict[type, Callable[[Any], Codebook]] = {
+    KNeighborsClassifier: from_neighbours,
+    NearestCentroid: from_centroids,
+    KMeans: from_kmeans,
+    MiniBatchKMeans: from_kmeans,
+}
+_WRAPPERS = (Pipeline, FrozenEstimator, GridSearchCV, RandomizedSearchCV, FunctionTransformer)
+
+
+def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook:
+    """The codebook that gives the answers of a fitted model, or a ValueError that says why not.
+
+    Rows `X` and labels `y` label the points of a source that is no classifier, by vote.
+    """
+    if (X is None) != (y is None):
+        raise ValueError("labelling by vote needs both X and y")
+    if not (stages := list(_stages(source))):
+        raise refusal(source, "it holds no model")
+    *steps, last = stages
+    codebook = _read(last)
+    if steps:
+        maps = [as_affine(step, codebook.dtype) for step in steps]
+        codebook = reduce(Affine.then, maps).before(codebook)
+    if (names := getattr(stages[0], "feature_names_in_", None)) is not None:
+        codebook = replace(codebook, feature_names=tuple(names))
+    if X is None:
+        return codebook
+    if hasattr(last, "__sklearn_tags__") and is_classifier(last):
+        raise ValueError(f"{type(last).__name__} has labels of its own; leave out X and y")
+    from voronet.prototypes.voting import label_by_vote
+
+    return label_by_vote(codebook, X, y)
+
+
+def _stages(source: Any) -> Iterator[Any]:
+    """What a row passes through, in order, without wrappers and steps that do nothing."""
+    kind = kind_of(source, _WRAPPERS)
+    if kind is Pipeline:
+        for _, step in source.steps:
+            if step is not None and step != "passthrough":
+                yield from _stages(step)
+    elif kind is FrozenEstimator:
+        yield from _stages(source.estimator)
+    elif kind in (GridSearchCV, RandomizedSearchCV):
+        check_is_fitted(source)
+        if not source.refit:
+            raise refusal(source, "with refit=False it holds no fitted model")
+        yield from _stages(source.best_estimator_)
+    elif kind is not FunctionTransformer or source.func is not None:
+        yield source
+
+
+def _read(source: Any) -> Codebook:
+    if isinstance(source, Codebook):
+        return source
+    if isinstance(source, type):
+        raise ValueError(f"{source.__name__} is a class; pass a fitted instance of it")
+    # MiniSom is no dependency. Whoever holds one has imported it.
+    if (minisom := sys.modules.get("minisom")) and kind_of(source, [minisom.MiniSom]):
+        return from_minisom(source)
+    if kind := kind_of(source, _READERS):
+        check_is_fitted(source)
+        return _READERS[kind](source)
+    # voronet's estimators are known by their home, since one of them lies in a higher layer.
+    ours = [kind for kind in type(source).__mro__ if kind.__module__.startswith("voronet.")]
+    if kind_of(source, ours) and hasattr(source, "fit"):
+        check_is_fitted(source)
+        return source.codebook_
+    names = ", ".join(kind.__name__ for kind in _READERS)
+    raise refusal(
+        source,
+        f"the model must be one of LVQ, SOM, VoronoiClassifier, {names} and MiniSom; "
+        "for plain arrays, use Codebook(points, labels)",
+    )
