@@ -21,6 +21,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from tests.oracle import brute_force
+from voronet import LVQ, SOM
 from voronet.adapters import as_codebook
 
 rng = np.random.default_rng(0)
@@ -276,3 +277,17 @@ def test_rows_that_would_go_unused_are_refused():
         as_codebook(trained_map(), X)
     with pytest.raises(ValueError, match="labels of its own"):
         as_codebook(one().fit(X, y), X, y)
+
+
+@pytest.mark.parametrize("model", [LVQ(8, "gmlvq", steps=500), SOM((3, 3), passes=2)], ids=repr)
+def test_our_own_models(model):
+    with pytest.raises(ValueError, match="not fitted"):
+        as_codebook(model)
+    assert_reproduced(make_pipeline(pre.MinMaxScaler(), clone(model)).fit(X, y))
+
+
+def test_a_new_vote_reaches_the_units_that_a_map_dropped():
+    som = SOM((8, 8), passes=2).fit(X[:20], y[:20])
+    assert len(som.dropped_units_) >= 44
+    book = as_codebook(som, som.prototypes_, np.arange(64))
+    assert np.array_equal(book.points, som.prototypes_)

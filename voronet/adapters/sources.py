@@ -42,6 +42,11 @@ def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook:
         raise refusal(source, "it holds no model")
     *steps, last = stages
     codebook = _read(last)
+    if X is not None and hasattr(last, "__sklearn_tags__") and is_classifier(last):
+        raise ValueError(f"{type(last).__name__} has labels of its own; leave out X and y")
+    if X is not None and len(getattr(last, "dropped_units_", ())):
+        # The units of a SOM that won no row in its fit may win one now.
+        codebook = replace(codebook, points=last.prototypes_, labels=None, classes=None)
     if steps:
         maps = [as_affine(step, codebook.dtype) for step in steps]
         codebook = reduce(Affine.then, maps).before(codebook)
@@ -49,8 +54,6 @@ def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook:
         codebook = replace(codebook, feature_names=tuple(names))
     if X is None:
         return codebook
-    if hasattr(last, "__sklearn_tags__") and is_classifier(last):
-        raise ValueError(f"{type(last).__name__} has labels of its own; leave out X and y")
     from voronet.prototypes.voting import label_by_vote
 
     return label_by_vote(codebook, X, y)
@@ -88,7 +91,7 @@ def _read(source: Any) -> Codebook:
     # voronet's estimators are known by their home, since one of them lies in a higher layer.
     ours = [kind for kind in type(source).__mro__ if kind.__module__.startswith("voronet.")]
     if kind_of(source, ours) and hasattr(source, "fit"):
-        check_is_fitted(source)
+        check_is_fitted(source, "codebook_")
         return source.codebook_
     names = ", ".join(kind.__name__ for kind in _READERS)
     raise refusal(

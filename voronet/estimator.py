@@ -1,0 +1,113 @@
+"""The whole chain, from labelled rows to a compiled model, as one scikit-learn estimator."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from voronet.adapters import as_codebook
+from voronet.codebook import METRICS, Codebook
+from voronet.compiler import compile, convert
+from voronet.prototypes import LVQ, inputs
+from voronet.prototypes.starts import INITS
+from voronet.validation import as_labels
+
+
+class VoronoiClassifier(ClassifierMixin, BaseEstimator):
+    """A compiled nearest-neighbour classifier, on all rows or on prototypes trained by LVQ.
+
+    Parameters
+    ----------
+    n_prototypes : int or "auto", optional
+        Train at most this many prototypes; "auto" chooses the number on held-out rows. By default
+        nothing is trained, and the answers are exactly those of 1-NN.
+    method : str
+        As for `LVQ`. Like `init` and `random_state`, it matters only with `n_prototypes`.
+    init : "kmeans", "som" or "sample"
+    metric : "euclidean" or "cosine"
+        Prototypes are Euclidean only.
+    scale : bool
+        Standardise the features. The scaling is part of the model, which takes unscaled rows.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        As for `Model.predict`.
+
+    Attributes
+    ----------
+    model_ : Model
+        The compiled model, to inspect, save or export.
+    codebook_ : Codebook
+    classes_ : array
+
+    Examples
+    --------
+    >>> classifier = VoronoiClassifier().fit([[0.0], [1.0], [8.0]], ["low", "low", "high"])
+    >>> classifier.predict([[5.0]]).tolist()
+    ['high']
+    """
+
+    def __init__(
+        self,
+        n_prototypes: int | str | None = None,
+        *,
+        method: str = "soft",
+        init: str = "kmeans",
+        metric: str = "euclidean",
+        scale: bool = False,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_prototypes = n_prototypes
+        self.method = method
+        self.init = init
+        self.metric = metric
+        self.scale = scale
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train the prototypes, if any, and compile the model."""
+        inputs.require_choice("metric", self.metric, METRICS)
+        if not isinstance(self.scale, bool | np.bool_):
+            raise ValueError(f"scale must be True or False, not {self.scale!r}")
+        rows = inputs.checked_rows(self, X, reset=True)
+        if y is None:
+            raise ValueError("VoronoiClassifier requires y to be passed, but the target y is None")
+        column_or_1d(y, warn=True)
+        labels = as_labels(y, len(rows))
+        if labels.dtype.kind == "f":
+            check_classification_targets(labels)
+        if self.n_prototypes is None:
+            # Only a frame carries the column names to the model.
+            table = rows if inputs.feature_names(self) is None else X
+            self.model_ = compile(table, labels, metric=self.metric, scale=bool(self.scale))
+        else:
+            self.model_ = convert(self._prototypes(rows, labels))
+        self.codebook_, self.classes_ = self.model_.codebook, self.model_.classes
+        return self
+
+    def _prototypes(self, rows: np.ndarray, labels: np.ndarray) -> Codebook:
+        inputs.require_choice("init", self.init, INITS)
+        if self.metric != "euclidean":
+            raise ValueError(
+                f"prototypes are trained for metric='euclidean', not {self.metric!r}; scale the "
+                "rows to unit length, for training and prediction, and leave metric out"
+            )
+        n: Any = None if self.n_prototypes == "auto" else self.n_prototypes
+        lvq = LVQ(n, self.method, self.init, self.random_state)
+        if self.scale:
+            chain = make_pipeline(StandardScaler(), lvq).fit(rows.astype(np.float64), labels)
+        else:
+            chain = lvq.fit(rows, labels)
+        names = inputs.feature_names(self)
+        return replace(as_codebook(chain), dtype=rows.dtype, feature_names=names)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The label of each row's nearest base point; a tie goes to the first class."""
+        rows = inputs.checked_rows(self, X, reset=False)
+        return self.model_.predict(rows, n_jobs=self.n_jobs)
