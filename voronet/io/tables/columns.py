@@ -1,0 +1,121 @@
+"""Which of a table's columns are features and which holds the labels."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from voronet.io.tables.cells import listing, looks_numeric, loose
+from voronet.io.tables.dataset import Dataset
+from voronet.io.tables.table import Table
+
+
+def for_training(table: Table, label: str | None, ignore: Sequence[str]) -> tuple[list[int], int]:
+    """The features and the label column. Without `label`, the last that is not ignored."""
+    features = _unignored(table, ignore)
+    if label is not None:
+        labels = _find(table, label, "--label")
+    elif table.label_column is None and features:
+        labels = features[-1]
+    elif table.label_column in features:
+        labels = table.label_column
+    else:
+        raise table.fault("there are no labels; name their column with --label")
+    features = [column for column in features if column not in (labels, table.label_column)]
+    if not features:
+        raise table.fault("there is no column of features beside the labels")
+    if table.names:
+        counts = Counter(table.names[column] for column in [*features, labels])
+        for column in features:
+            cure = f"name it, or leave it out with --ignore {column + 1}"
+            if not table.names[column]:
+                raise table.fault(f"the column has no name; {cure}", column=column)
+            if counts[table.names[column]] > 1:
+                raise table.fault(f"another column has this name; re{cure}", column=column)
+    return features, labels
+
+
+def for_model(table: Table, model: Any, ignore: Sequence[str] = ()) -> list[int]:
+    """The columns that `model` takes, in its order: by name if both have names."""
+    columns = _unignored(table, ignore)
+    if table.names and model.feature_names:
+        return _by_name(table, columns, model.feature_names)
+    columns = [column for column in columns if column != table.label_column]
+    if len(columns) == model.n_features + 1 and _holds_labels(table, columns[-1], model):
+        columns.pop()
+    if len(columns) != model.n_features:
+        cure = "; leave some out with --ignore" if len(columns) > model.n_features else ""
+        counts = f"the table has {len(columns)} columns, but the model takes {model.n_features}"
+        raise table.fault(counts + cure)
+    return columns
+
+
+def like(table: Table, other: Dataset) -> tuple[list[int], int]:
+    """The features and the label column that answer to those of `other`."""
+    if table.names and other.table.names:
+        label_name = other.table.names[other.label]
+        *features, label = _by_name(table, table.columns, [*other.columns, label_name])
+    elif table.columns == other.table.columns:
+        features, label = other.features, other.label
+    elif len(table.columns) == len(other.features) + 1:
+        *features, label = table.columns
+    else:
+        counts = f"{len(table.columns)} columns, but {other.table.path} has"
+        raise table.fault(f"the table has {counts} {len(other.table.columns)}")
+    return features, label
+
+
+def _by_name(table: Table, columns: list[int], names: Sequence[str]) -> list[int]:
+    found = _matches(table, columns, names)
+    wanted = list(zip(names, found, strict=True))
+    if missing := [name for name, matches in wanted if not matches]:
+        raise table.fault(f"columns are missing: {listing(missing)}; {_known(table, columns)}")
+    claims = Counter(column for matches in found for column in matches)
+    for name, matches in wanted:
+        if len(matches) > 1 or claims[matches[0]] > 1:
+            raise table.fault(f"cannot tell which column is {name!r}; give each its own name")
+    return [matches[0] for matches in found]
+
+
+def _known(table: Table, columns: list[int]) -> str:
+    if table.names:
+        return f"the table has {listing(table.names[column] for column in columns)}"
+    return f"the columns have no names, so give a number up to {max(columns, default=0) + 1}"
+
+
+def _find(table: Table, name: str, option: str) -> int:
+    """The column with this name or, failing that, this number (from 1)."""
+    (matches,) = _matches(table, table.columns, [name])
+    if not matches and name.isdecimal() and int(name) - 1 in table.columns:
+        return int(name) - 1
+    if len(matches) > 1:
+        raise table.fault(f"{option} {name!r} fits several columns; give its number instead")
+    if matches:
+        return matches[0]
+    raise table.fault(f"{option} {name!r} is no column; {_known(table, table.columns)}")
+
+
+def _unignored(table: Table, ignore: Sequence[str]) -> list[int]:
+    """Each entry is a column, or several with commas between."""
+    ignored = set()
+    for entry in ignore:
+        whole = _matches(table, table.columns, [entry])[0]
+        for name in [entry] if whole else entry.split(","):
+            ignored.add(_find(table, name.strip(), "--ignore"))
+    return [column for column in table.columns if column not in ignored]
+
+
+def _matches(table: Table, columns: list[int], wanted: Sequence[str]) -> list[list[int]]:
+    """For each name, the columns that have it exactly or, if none has, loosely."""
+    exact, near = defaultdict(list), defaultdict(list)
+    if table.names:
+        for column in columns:
+            exact[table.names[column]].append(column)
+            near[loose(table.names[column])].append(column)
+    return [exact[name] or near[loose(name)] for name in wanted]
+
+
+def _holds_labels(table: Table, column: int, model: Any) -> bool:
+    """Whether a column's first cells are the model's labels, or words that no feature can be."""
+    cells = set(table.first_cells(column))
+    known = cells <= set(map(str, model.classes.tolist()))
+    return bool(cells) and (known or not any(map(looks_numeric, cells)))

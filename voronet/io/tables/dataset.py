@@ -1,0 +1,58 @@
+"""A whole labelled table in memory."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from voronet import progress
+from voronet.io.tables.labels import as_typed
+from voronet.io.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows and labels. It passes for a data frame of the rows."""
+
+    values: np.ndarray
+    labels: np.ndarray
+    table: Table  # closed by now; it and the fields below tell where each value came from
+    rows: np.ndarray
+    features: list[int]
+    label: int
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The features' names, if they have any."""
+        names = self.table.names
+        return tuple(names[column] for column in self.features) if names else ()
+
+    def locating(self) -> AbstractContextManager[None]:
+        """A block in which errors about `values` name their place in the file."""
+        return self.table.locating(self.rows, self.features)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.values, dtype, copy=copy)
+
+
+def read_dataset(table: Table, features: list[int], label: int) -> Dataset:
+    """Read all of `table`. There must be a row at least."""
+    values, rows, labels = np.empty((0, len(features))), [], list[Any]()
+    with progress.bar("Reading rows") as advance:
+        for block in table.blocks(features, label):
+            start = len(values)
+            values = values.astype(block.values.dtype, copy=False)
+            # Growing in place spares the second copy that joining the blocks would take.
+            values.resize((start + len(block.rows), len(features)), refcheck=False)
+            values[start:] = block.values
+            rows.append(block.rows)
+            stored = block.labels
+            labels += stored.tolist() if isinstance(stored, np.ndarray) else stored
+            advance(len(block.rows))
+    if not len(values):
+        raise table.fault("there are no rows of data")
+    values.flags.writeable = False  # so that a codebook may share it
+    numbers = np.concatenate(rows)
+    with table.locating(numbers, features, label):
+        return Dataset(values, as_typed(labels), table, numbers, features, label)

@@ -1,0 +1,70 @@
+"""Labels on their way in from a table and out to one."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from voronet.io.tables.cells import loose
+from voronet.validation import RowError, as_labels
+
+_PLAIN_NUMBER = re.compile(r"[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+
+
+def as_typed(labels: Sequence[Any]) -> np.ndarray:
+    """Text labels become integers only if every one prints back as typed.
+
+    Spellings that Unicode holds equal, such as the two of an accented letter, become the commonest.
+    """
+    counts = Counter(labels)
+    if not all(isinstance(label, str | bytes) for label in counts):
+        return as_labels(list(labels))
+    commonest: dict[str, str] = {}
+    spelling = {}
+    for label, _ in counts.most_common():
+        text = label if isinstance(label, str) else label.decode(errors="backslashreplace")
+        if not text:
+            raise RowError(labels.index(label), None, "the label is missing")
+        spelling[label] = commonest.setdefault(unicodedata.normalize("NFC", text), text)
+    typed = np.array([spelling[label] for label in labels], dtype=str)
+    return typed.astype(np.int64) if all(map(_is_integer, commonest)) else typed
+
+
+def _is_integer(text: str) -> bool:
+    return bool(re.fullmatch(r"0|-?[1-9][0-9]{0,18}", text)) and -(2**63) <= int(text) < 2**63
+
+
+def identity(label: Any) -> Any:
+    """What is equal for the same label in two files, of which one may hold it as text."""
+    if isinstance(label, float) and label.is_integer():
+        label = int(label)
+    return unicodedata.normalize("NFC", str(label))
+
+
+def lookalikes(labels: np.ndarray) -> list[tuple[str, str]]:
+    """Pairs of a rare label and a common one that differ only in case, spacing or a full stop."""
+    if labels.dtype.kind != "U":
+        return []
+    first: dict[str, tuple[str, int]] = {}
+    pairs = []
+    for label, count in Counter(labels.tolist()).most_common():
+        usual, usual_count = first.setdefault(loose(label).rstrip("."), (label, count))
+        if 5 * count <= usual_count:
+            pairs.append((label, usual))
+    return pairs
+
+
+def as_cell(label: Any) -> str:
+    """A label as one CSV cell. An apostrophe keeps a spreadsheet from running it as a formula."""
+    text = label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label)
+    start = unicodedata.normalize("NFKC", text).lstrip(" \n")
+    harmless = text in ("+", "-") or _PLAIN_NUMBER.fullmatch(text)
+    if start.startswith(("=", "+", "-", "@", "\t", "\r")) and not harmless:
+        text = f"'{text}"
+    # Other countries' spreadsheets split at semicolons or tabs, which would start a new cell.
+    if not text or text != text.strip() or re.search(r'[",;\t\r\n]', text):
+        return '"' + text.replace('"', '""') + '"'
+    return text

@@ -1,0 +1,98 @@
+"""What the readers of all table formats have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from voronet.validation import RowError, require_finite
+
+# The number of values in a block, which bounds the memory that a stream takes.
+BLOCK_VALUES = 1 << 21
+
+Column = int | str | None
+
+
+@dataclass(frozen=True)
+class Options:
+    """What settles a file that can be read in more than one way. None leaves it to the file."""
+
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: int | None = None  # the row of column names, from 1; 0 if there is none
+    part: str | None = None  # a workbook's sheet or an archive's array
+    likely_part: str | None = None  # the array to take if an archive has several
+    likely_names: tuple[str, ...] = ()  # names that mark a doubtful first row as the header
+
+
+class Block(NamedTuple):
+    """Consecutive rows of a table."""
+
+    values: np.ndarray  # (n, features), float
+    labels: Sequence[object] | np.ndarray  # (n,), as stored; empty if none were asked for
+    rows: np.ndarray  # (n,), the row numbers that the user sees
+
+
+class Table(ABC):
+    """An open table. Columns count from 0 here, and from 1 in messages."""
+
+    path: str
+    columns: list[int]  # those that hold anything
+    names: list[str] | None = None  # by column; "" for one that has no name
+    label_column: int | None = None  # where the format itself tells which it is
+
+    @abstractmethod
+    def _blocks(self, features: list[int], label: int | None) -> Iterator[Block]: ...
+
+    def first_cells(self, column: int) -> list[str]:
+        """The text of a column's first cells, in formats that may lack a header."""
+        return []
+
+    def blocks(self, features: list[int], label: int | None = None) -> Iterator[Block]:
+        """Read the table, once, as finite numbers and labels."""
+        for block in self._blocks(features, label):
+            with self.locating(block.rows, features):
+                require_finite(block.values)
+            yield block
+
+    def describe(self, problem: str, row: int | None = None, column: Column = None) -> str:
+        """A message that names the file and the place in it."""
+        if isinstance(column, int):
+            column = (self.names and self.names[column]) or column + 1
+        place = [self.path]
+        place += [] if row is None else [f"row {row}"]
+        place += [] if column is None else [f"column {column!r}"]
+        return f"{', '.join(place)}: {problem}"
+
+    def fault(self, problem: str, row: int | None = None, column: Column = None) -> ValueError:
+        """An error with such a message."""
+        return ValueError(self.describe(problem, row, column))
+
+    @contextmanager
+    def locating(
+        self, rows: np.ndarray, columns: list[int], default: int | None = None
+    ) -> Iterator[None]:
+        """Turn an error about a place in an array into one about that place in the file."""
+        try:
+            yield
+        except RowError as error:
+            column = columns[error.column] if isinstance(error.column, int) else error.column
+            column = default if column is None else column
+            raise self.fault(error.problem, int(rows[error.row]), column) from None
+        except ValueError as error:
+            raise self.fault(str(error)) from error
+
+
+@contextmanager
+def parsing(path: str, kind: str, *errors: type[BaseException]) -> Iterator[None]:
+    """Report a library's `errors` as damage to the file."""
+    try:
+        yield
+    except errors as error:
+        if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.filename):
+            raise
+        raise ValueError(f"{path}: not a readable {kind} ({str(error).strip()})") from None
