@@ -1,0 +1,125 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+
+import voronet
+from tests.cli.reference import nearest, read_csv, write_queries
+
+
+@pytest.mark.parametrize(
+    ("option", "embed"),
+    [
+        ("", lambda rows, X: rows),
+        ("--scale", lambda rows, X: rows / X.std(axis=0)),
+        ("--metric cosine", lambda rows, X: rows / np.linalg.norm(rows, axis=1, keepdims=True)),
+    ],
+)
+def test_every_file_gives_the_nearest_neighbours_label(cli, option, embed):
+    X, y = read_csv("wine.csv")
+    expected = nearest(embed(X, X), y, embed(write_queries("q.csv", "wine.csv"), X))
+    cli.ok(f"compile wine.csv --label Cultivar {option} -o m.onnx -o m.vnet")
+    cli.ok("export m.vnet -o again.ONNX")
+    for model in ("m.onnx", "m.vnet", "again.ONNX"):
+        assert cli.labels(f"{model} q.csv") == expected
+
+
+def test_form_and_dtype_reach_the_onnx_file(cli):
+    line = "compile iris.csv --ignore 1,2 --dtype float32"
+    cli.ok(f"{line} --form layers -o layers.onnx")
+    cli.ok(f"{line} --form scores -o scores.onnx")
+    (rows,) = onnxruntime.InferenceSession("layers.onnx").get_inputs()
+    assert (rows.type, rows.shape[1]) == ("tensor(float)", 2)
+    assert Path("layers.onnx").read_bytes() != Path("scores.onnx").read_bytes()
+
+
+def test_the_report_gives_accuracy_and_files(cli):
+    Path("a.csv").write_text("id,x,y,k\nA,0,0,1\nB,9,1,2\n")
+    Path("b.csv").write_text("K,y,x\n1,0,1\n2,0,8\n2,0,2\nnew,0,0\n")
+    line = "compile a.csv --ignore id --test b.csv -o m.vnet"
+    result = cli.run(f"{line} --json")
+    report = json.loads(result.stdout)
+    assert report["test"] == {"path": "b.csv", "rows": 4, "correct": 2, "accuracy": 0.5}
+    assert report["files"] == [{"path": "m.vnet", "bytes": Path("m.vnet").stat().st_size}]
+    assert "count as wrong: 'new'" in result.stderr
+    assert "50.00% (2 of 4 rows)" in cli.ok(line)
+    summary = voronet.load("m.vnet").summary()
+    assert json.loads(cli.ok("info m.vnet --json")) == summary.as_dict()
+    assert cli.ok("info m.vnet") == f"{summary}\n"
+
+
+def test_an_archive_holds_both_training_and_test_rows(cli):
+    np.savez("d.npz", X_train=[[0], [9]], y_train=[1, 2], X_test=[[1], [2], [8]], y_test=[1, 2, 2])
+    assert "(2 of 3 rows)" in cli.ok("compile d.npz --test d.npz")
+
+
+@pytest.mark.parametrize("options", ["", "--method lvq1 --init som", "--method gmlvq --seed 1"])
+def test_scaled_prototypes(cli, options):
+    cli.ok(f"compile wine.csv --scale --prototypes 6 {options} -o m.vnet -o m.onnx")
+    model = voronet.load("m.vnet")
+    assert len(model.codebook.points) <= 6
+    assert model.feature_names[0] == "alcohol"
+    assert np.mean(cli.labels("m.onnx wine.csv") == read_csv("wine.csv")[1]) > 0.95
+
+
+def test_the_choices_are_those_of_lvq():
+    from voronet.cli.compile import command
+    from voronet.prototypes import INITS, METHODS
+
+    choices = {option.name: getattr(option.type, "choices", ()) for option in command.params}
+    assert (set(choices["method"]), set(choices["init"])) == (set(METHODS), set(INITS))
+
+
+def test_slips_are_pointed_out(cli):
+    rows = [f"{n},{n * n % 7}.5,{'Cat' if n == 3 else 'cat'},{n * n}\n" for n in range(30)]
+    Path("a.csv").write_text("id,x,k,z\n" + "".join(rows))
+    warnings = cli.run("compile a.csv --label k").stderr
+    assert "row 5, column 'k': 'Cat' looks like 'cat'" in warnings
+    assert "column 'id': it counts the rows" in warnings
+    assert "column 'z': it is taken for the labels" in cli.run("compile a.csv --ignore k").stderr
+    assert not cli.run("compile wine.csv").stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("absent.csv", "absent.csv: No such file"),
+        ("absent.parquet", "absent.parquet: No such file"),
+        ("absent.npz", "absent.npz: No such file"),
+        ("absent.xlsx", "absent.xlsx: No such file"),
+        ("bad.csv", "bad.csv, row 4, column 'y': NaN"),
+        ("zero.csv --metric cosine", "zero.csv, row 4: a zero vector"),
+        ("zero.csv --test bad.csv", "bad.csv, row 4, column 'y': NaN"),
+        ("iris.csv --test zero.csv", "zero.csv: columns are missing: 'sepal_length'"),
+        ("iris.csv --prototypes 2", "at least 3"),
+        ("iris.csv -o m.txt", "m.txt: the name must end in"),
+        ("iris.csv -o nowhere/m.onnx", "the folder nowhere does not exist"),
+        ("iris.csv -o link.onnx", "link.onnx is an input too"),
+        ("iris.csv --dtype float32", "apply to ONNX"),
+        ("iris.csv --scale -o new.onnx -o m.cod", "m.cod: an LVQ_PAK codebook cannot hold"),
+    ],
+)
+def test_a_refusal_is_one_line_and_harms_no_file(cli, arguments, message):
+    Path("old.vnet").write_text("precious")
+    Path("bad.csv").write_text("x,y,k\n1,2,a\n\n3,NaN,b\n")
+    Path("zero.csv").write_text("x,y,k\n1,2,a\n\n0,0,b\n")
+    Path("link.onnx").symlink_to("iris.csv")
+    assert message in cli.refusal(f"compile -o old.vnet {arguments}")
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--method lvq1",
+        "--prototypes 0",
+        "--prototypes 5 --metric cosine",
+        "--separator ab",
+        "--encoding hex",
+    ],
+)
+def test_a_wrong_option_is_named(cli, option):
+    result = cli.run(f"compile iris.csv {option}")
+    assert result.exit_code == 2
+    assert option.split()[0] in result.stderr

@@ -1,0 +1,67 @@
+"""What only a whole process shows: its imports, its signals and its locale."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+VORONET = [sys.executable, "-m", "voronet"]
+LIST_MODULES = """
+import sys
+from voronet.cli import main
+main(sys.argv[1:], standalone_mode=False)
+print(*sys.modules, file=sys.stderr)
+"""
+HEAVY = {"matplotlib", "networkx", "numba", "onnx", "onnxruntime", "pandas", "pyarrow", "sklearn"}
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+
+@pytest.mark.parametrize(
+    ("line", "unwanted"),
+    [
+        ("--help", HEAVY | {"numpy"}),
+        ("compile --help", HEAVY | {"numpy"}),
+        ("compile iris.csv -o new.onnx", HEAVY - {"onnx"}),
+        ("predict m.vnet iris.csv", HEAVY),
+        ("predict m.onnx iris.csv", HEAVY - {"onnxruntime"}),
+    ],
+)
+def test_a_small_job_loads_only_what_it_needs(cli, line, unwanted):
+    cli.ok("compile iris.csv -o m.vnet -o m.onnx")
+    command = [sys.executable, "-c", LIST_MODULES, *line.split()]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "click" in loaded
+    assert not unwanted.intersection(loaded)
+
+
+def test_a_closed_pipe_is_quiet(cli):
+    cli.ok("compile iris.csv -o m.vnet")
+    with subprocess.Popen([*VORONET, "predict", "m.vnet", "-"], **PIPES) as process:
+        process.stdout.close()
+        process.stdin.write(Path("iris.csv").read_bytes())
+        process.stdin.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 1)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_an_interrupt_is_quiet(cli):
+    def heed_interrupts():  # a test run in the background would pass on that it ignores them
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    command = [*VORONET, "compile", "-", "-o", "m.vnet"]
+    with subprocess.Popen(command, preexec_fn=heed_interrupts, **PIPES) as process:
+        process.stdin.write(b"1,2,a\n" * 100_000)  # more than a pipe holds, so it is being read
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate(), process.returncode) == ((b"", b""), 130)
+    assert not Path("m.vnet").exists()
+
+
+def test_an_ascii_locale(cli):
+    Path("a.csv").write_text("é,k\n0,猫\n1,犬\n", encoding="utf-8")
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    for line in ("compile a.csv -o m.vnet", "predict m.vnet a.csv"):
+        done = subprocess.run([*VORONET, *line.split()], env=env, capture_output=True, check=True)
+    assert done.stdout.decode() == "label\n猫\n犬\n"

@@ -1,0 +1,30 @@
+"""`voronet export`."""
+
+import click
+
+import voronet
+from voronet.cli import options
+from voronet.cli.files import Outputs
+from voronet.cli.report import Report
+
+
+@click.command("export")
+@click.argument("model")
+@options.writing
+@options.reporting
+def command(
+    model: str, outputs: tuple[str, ...], form: str | None, dtype: str | None, as_json: bool
+) -> None:
+    """Write a saved model in other formats.
+
+    MODEL is a .vnet or .cod file.
+    """
+    if not outputs:
+        raise click.UsageError("Name a file to write, as in -o model.onnx.")
+    if model.lower().endswith(".onnx"):
+        raise ValueError(f"{model}: an ONNX file cannot be exported; compile with -o NAME.vnet")
+    files = Outputs(outputs, form, dtype)
+    files.check(model)
+    report = Report()
+    report.add_files(files.write(voronet.load(model)))
+    report.show(as_json)
