@@ -114,10 +114,10 @@ def test_a_path_is_only_a_path(name):
         (PLAIN + "1,a\n", "row 6: the table has 3 columns, but this row has 2"),
         (PLAIN + "1,2,3,a\n", "row 6: the table has 3 columns, but this row has 4"),
         (PLAIN + '1,2,"a\n3,4,b\n', "row 6: a quote is open"),
-        (PLAIN + PLAIN, "row 1: cannot tell whether"),
+        (PLAIN + PLAIN, "row 6, column 'x': 'x' is not a number"),
         (BODY + "1,oops,a\n", "row 5, column 2: 'oops'"),
         ("1,a\n" + BODY, "row 1: cannot tell whether"),
-        ("NA,2,a\n" + BODY, "row 1: cannot tell whether"),
+        ("NA,2,a\n" + BODY, "row 1, column 1: 'NA' is not a number"),
         ("NA,NA,a\n" + BODY, "row 1: cannot tell whether"),
         ("x,y,kind\ncm,kg,\n" + BODY, "row 2, column 'x': 'cm' is not a number"),
         (",y,kind\n" + BODY, "column 1: the column has no name"),
@@ -158,6 +158,15 @@ def test_thousands_marks_beside_a_decimal_mark():
 
 def test_the_label_name_settles_a_header_of_numbers():
     assert read("400,410,class\n" + BODY, likely_names=("Class",)).columns == ("400", "410")
+
+
+def test_a_column_may_share_its_name_with_a_label():
+    assert_sample(read("x,y,b\n" + BODY))
+
+
+def test_a_known_name_is_not_taken_for_a_title():
+    with refused("row 1: cannot tell whether"):
+        read("x\n1,5\n2,5\n", likely_names=("x",))
 
 
 def test_another_encoding():

@@ -31,7 +31,7 @@ def find_header(head: list[Record], likely_names: tuple[str, ...]) -> tuple[int 
     if verdict:
         return top, top + 1
     for row, cells in reversed(head[:top]):
-        if _filled(cells) > 1 or any(map(looks_numeric, cells)):
+        if _filled(cells) > 1 or any(map(looks_numeric, cells)) or _has_names(cells, likely_names):
             raise Unclear(row)
     return None, top
 
@@ -43,25 +43,24 @@ def _filled(cells: list[Cell]) -> int:
 def _is_header(cells: list[Cell], below: list[list[Cell]], names: tuple[str, ...]) -> bool | None:
     """Weigh each cell against the column under it. None means that the evidence is mixed."""
     numbers = [as_text(cell) for cell in cells if looks_numeric(cell)]
-    words = recurring = False
+    words, recurring = 0, False
     for column, cell in enumerate(cells):
         if cell != "" and not looks_numeric(cell):
             under = [row[column] for row in below if column < len(row)]
-            if cell in under:
+            if cell in under and not _are_numbers(under):
                 recurring = True
-            elif _stands_out(under):
-                words = True
-    texts = {loose(as_text(cell)) for cell in cells}
-    named = bool(names) and texts.issuperset(map(loose, names))
+            elif _stands_out(under) and loose(as_text(cell)) not in _NO_VALUES:
+                words += 1
+    named = _has_names(cells, names)
     if named and not recurring and (len(names) > 1 or not looks_numeric(names[0])):
         return True
-    if texts <= _NO_VALUES:
+    if {loose(as_text(cell)) for cell in cells} <= _NO_VALUES:
         return None
     if not numbers:
-        return None if recurring and not named else True
+        return None if recurring and not named and words < 2 else True
     # Data frames without names are saved under 0, 1, 2, ...
     counting = numbers == [str(number) for number in range(len(numbers))]
-    if counting and not recurring and len(numbers) >= 3 - words:
+    if counting and not recurring and len(numbers) >= (2 if words else 3):
         return True if words and len(numbers) > 2 and len(below) >= 10 else None
     return None if words else False
 
@@ -73,4 +72,12 @@ def _stands_out(column: list[Cell]) -> bool:
     that the next is new (Good and Turing).
     """
     once = list(Counter(column).values()).count(1)
-    return 2 * sum(map(looks_numeric, column)) > len(column) or 10 * once < len(column)
+    return _are_numbers(column) or 10 * once < len(column)
+
+
+def _are_numbers(column: list[Cell]) -> bool:
+    return 2 * sum(map(looks_numeric, column)) > len(column)
+
+
+def _has_names(cells: list[Cell], names: tuple[str, ...]) -> bool:
+    return bool(names) and {loose(as_text(cell)) for cell in cells}.issuperset(map(loose, names))
