@@ -1,0 +1,1 @@
+"""voronet beside its peers. Run ``python -m benchmarks --help`` from the project's root."""

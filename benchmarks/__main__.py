@@ -1,0 +1,66 @@
+"""The command line: choose a suite, run it on each set, print its tables."""
+
+import subprocess
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from benchmarks import data
+from benchmarks.report import Report, machine
+
+SUITES = ("predict", "onnx", "memory", "noise", "growth", "prototypes", "lvq", "startup")
+
+
+@click.command()
+@click.argument("suite", type=click.Choice(SUITES), metavar="SUITE")
+@click.argument("sets", nargs=-1)
+@click.option(
+    "--data",
+    "folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder of NAME.npz files, each with X_train, y_train, X_test and y_test. "
+    "Without SETS, all of them are used.",
+)
+@click.option(
+    "--effort",
+    type=click.FloatRange(0, 1000, min_open=True),
+    default=1.0,
+    show_default=True,
+    help="Multiplies the time spent on each measurement.",
+)
+def main(suite: str, sets: tuple[str, ...], folder: Path | None, effort: float) -> None:
+    """Run a suite and print Markdown tables. It exits with 1 if voronet gives a wrong answer.
+
+    \b
+    predict     Model.predict beside five libraries: batch sizes, cores, far rows, break-even
+    onnx        the ONNX file beside other exports: time, size, memory (Linux)
+    memory      a million rows through each ONNX form (Linux)
+    noise       uniform noise; SETS are sizes such as 20000x8
+    growth      larger and larger tables; SETS are sizes (Linux)
+    prototypes  LVQ beside 1-NN, Hart's condensing and k-means
+    lvq         an LVQ1 step beside a scalar loop; SETS are prototypes x features
+    startup     whole processes on iris
+
+    Public sets are downloaded once, into the user's cache folder.
+    """
+    module = import_module(f"benchmarks.suites.{suite}")
+    if folder and not hasattr(module, "DATA_SETS"):
+        raise click.UsageError(f"The {suite} suite makes its own data; leave out --data.")
+    if folder and not sets and not (sets := tuple(sorted(f.stem for f in folder.glob("*.npz")))):
+        raise click.UsageError(f"{folder} holds no .npz file.")
+    report = Report()
+    try:
+        for name in sets or getattr(module, "DATA_SETS", None) or module.CASES:
+            try:
+                case = data.load(name, folder) if hasattr(module, "DATA_SETS") else name
+                module.run(case, report, effort)
+            except (OSError, ValueError, subprocess.CalledProcessError) as error:
+                report.fail(f"{name}: {error}")
+    finally:
+        click.echo(f"{report}\n{machine()}")
+    raise SystemExit(1 if report.failures else 0)
+
+
+if __name__ == "__main__":
+    main()

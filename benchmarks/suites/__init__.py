@@ -1,0 +1,4 @@
+"""One suite a file. Each has ``run(case, report, effort)``.
+
+A suite that lists `DATA_SETS` is given each as a `Data`; one that lists `CASES` is given the text.
+"""
