@@ -1,5 +1,6 @@
 """Labelled points in working coordinates, and the counts that every trainer needs of them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ from scipy import sparse
 
 from voronet.prototypes.frame import some_rows
 from voronet.prototypes.tiles import contenders
+
+Advance = Callable[[float], object]  # takes the share of a run that has just been done
 
 
 class Labelled(NamedTuple):

@@ -14,11 +14,12 @@ Kohonen, "The self-organizing map", 1990; Sato and Yamada, "Generalized learning
 quantization", 1995.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
-from voronet import progress
 from voronet.jit import inline, kernel
-from voronet.prototypes.data import Labelled, right
+from voronet.prototypes.data import Advance, Labelled, right
 from voronet.prototypes.tiles import LANES, Tiles, closest, measure, tiled, untiled
 
 RULES = ("lvq1", "olvq1", "lvq2.1", "lvq3", "glvq")
@@ -33,7 +34,13 @@ _CHUNK = 1 << 16
 
 
 def train(
-    data: Labelled, start: Labelled, rule: str, rate: float, steps: int, rng: np.random.Generator
+    data: Labelled,
+    start: Labelled,
+    rule: str,
+    rate: float,
+    steps: int,
+    rng: np.random.Generator,
+    advance: Advance,
 ) -> Labelled:
     """Apply `rule` to rows drawn at random, at a rate that falls linearly from `rate` to 0.
 
@@ -43,17 +50,16 @@ def train(
     best, most = start, right(judged, start).sum()
     now, own_rates = start, np.full(len(start.codes), rate)
     ends = np.linspace(0, steps, _STAGES + 1).astype(int)
-    with progress.bar("Training prototypes", steps) as advance:
-        for first, last in zip(ends, ends[1:], strict=False):
-            for at in range(first, last, _CHUNK):
-                rates = rate * (1 - np.arange(at, min(at + _CHUNK, last)) / steps)
-                drawn = rng.integers(len(data.codes), size=len(rates))
-                now = follow(data, drawn, now, rule, rates, own_rates)
-                advance(len(rates))
-            if not np.isfinite(now.points).all():
-                break
-            if (count := right(judged, now).sum()) >= most:
-                best, most = now, count
+    for first, last in pairwise(ends):
+        for at in range(first, last, _CHUNK):
+            rates = rate * (1 - np.arange(at, min(at + _CHUNK, last)) / steps)
+            drawn = rng.integers(len(data.codes), size=len(rates))
+            now = follow(data, drawn, now, rule, rates, own_rates, rate)
+            advance(len(rates) / steps)
+        if not np.isfinite(now.points).all():
+            break
+        if (count := right(judged, now).sum()) >= most:
+            best, most = now, count
     return best
 
 
@@ -64,9 +70,9 @@ def follow(
     rule: str,
     rates: np.ndarray,
     own_rates: np.ndarray,
-    ceiling: float = 0.1,
+    ceiling: float,
 ) -> Labelled:
-    """One step for each of the rows `drawn`, at these `rates`; olvq1 updates `own_rates` instead."""
+    """One step for each of the rows `drawn`, at these `rates`; olvq1 has its `own_rates`."""
     tiles = tiled(*start)
     _follow(*data, drawn, tiles, RULES.index(rule), rates, own_rates, ceiling)
     return Labelled(untiled(tiles), start.codes)

@@ -6,8 +6,7 @@ Biehl and Hammer, "Adaptive relevance matrices in learning vector quantization",
 
 import numpy as np
 
-from voronet import progress
-from voronet.prototypes.data import Labelled, cell_sums
+from voronet.prototypes.data import Advance, Labelled, cell_sums
 from voronet.prototypes.online import STEEPNESS
 from voronet.prototypes.tiles import contenders
 
@@ -23,7 +22,12 @@ def spreads(rows: np.ndarray) -> np.ndarray:
 
 
 def train(
-    data: Labelled, start: Labelled, rate: float, steps: int, rng: np.random.Generator
+    data: Labelled,
+    start: Labelled,
+    rate: float,
+    steps: int,
+    rng: np.random.Generator,
+    advance: Advance,
 ) -> tuple[Labelled, np.ndarray]:
     """Prototypes and matrix after `steps` rows, whose features have spreads of about 1."""
     d, batches = data.points.shape[1], -(-steps // BATCH)
@@ -31,15 +35,14 @@ def train(
     points, matrix = state[:-d], state[-d:]
     sizes = np.r_[np.full(len(points), rate), np.full(d, rate / np.sqrt(d))][:, None]
     mean, variance = np.zeros_like(state), np.zeros_like(state)
-    with progress.bar("Training prototypes", batches) as advance:
-        for t in range(1, batches + 1):
-            batch = data.take(rng.integers(len(data.codes), size=BATCH))
-            slope = gradient(batch, Labelled(points, start.codes), matrix)
-            mean += 0.1 * (slope - mean)
-            variance += max(0.01, 1 / t) * (slope**2 - variance)
-            state -= sizes * (1 - (t - 1) / batches) * mean / (np.sqrt(variance) + 1e-8)
-            matrix *= np.sqrt(d) / np.linalg.norm(matrix)
-            advance(1)
+    for t in range(1, batches + 1):
+        batch = data.take(rng.integers(len(data.codes), size=BATCH))
+        slope = gradient(batch, Labelled(points, start.codes), matrix)
+        mean += 0.1 * (slope - mean)
+        variance += max(0.01, 1 / t) * (slope**2 - variance)
+        state -= sizes * (1 - (t - 1) / batches) * mean / (np.sqrt(variance) + 1e-8)
+        matrix *= np.sqrt(d) / np.linalg.norm(matrix)
+        advance(1 / batches)
     return Labelled(points, start.codes), matrix
 
 

@@ -1,15 +1,38 @@
-"""From the user's rows to trained prototypes: the frame, the start, the size and the method."""
+"""From the user's rows to trained prototypes: the frame, the size, the start and the method."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from voronet.prototypes import online, relevance, starts, tuning
-from voronet.prototypes.data import Labelled, right
+from voronet import progress
+from voronet.prototypes import annealing, effort, online, relevance, starts
+from voronet.prototypes.data import Advance, Labelled, right
 from voronet.prototypes.frame import choose_frame, some_rows
+from voronet.prototypes.selection import race
+from voronet.prototypes.soft import Recipe
 
 METHODS = ("soft", *online.RULES, "gmlvq")
 FIRST_RATES = {**online.FIRST_RATES, "soft": 0.1, "gmlvq": 0.03}
+
+# The first is the one for when there is no evidence. Noise and few rows favour a low sharpness.
+_RECIPES = tuple(
+    Recipe(*pair)
+    for pair in [
+        (14, 0.3),
+        (14, 0.6),
+        (28, 0.4),
+        (20, 0.1),
+        (7, 0.3),
+        (6, 0.6),
+        (3, 0.3),
+        (56, 0.2),
+    ]
+)
+_TICKS = 1_000_000
+_FEWEST_TO_CHOOSE = 50  # rows; fewer cannot tell recipes apart
+_ROWS_PER_PROTOTYPE = 8  # the default size leaves at least so many
+_LARGEST_SIZE = 512  # by default, or 4 a class
 
 
 class Plan(NamedTuple):
@@ -17,61 +40,104 @@ class Plan(NamedTuple):
 
     n: int | None
     method: str
-    init: str | np.ndarray | Labelled  # points are in the user's coordinates
+    init: str | np.ndarray | Labelled
     rate: float
     steps: int | None
+    recipe: Recipe = _RECIPES[0]
 
 
 class Fit(NamedTuple):
-    """Prototypes in the user's coordinates, and GMLVQ's matrix."""
+    """Prototypes, and GMLVQ's matrix."""
 
     prototypes: Labelled
-    matrix: np.ndarray | None
+    matrix: np.ndarray | None = None
 
 
 def fit(
     rows: np.ndarray, codes: np.ndarray, plan: Plan, rng: np.random.Generator
 ) -> tuple[Fit, Fit]:
-    """The prototypes at the start and after training."""
-    given = plan.init.points if isinstance(plan.init, Labelled) else plan.init
-    tables = [rows] if isinstance(given, str) else [rows, given]
+    """The prototypes at the start and after training, in the user's coordinates."""
+    init = plan.init
+    given = [] if isinstance(init, str) else [init.points if isinstance(init, Labelled) else init]
     units = None
     if plan.method == "gmlvq":
         # The matrix is free to rescale features, and starts by evening them out.
         units = relevance.spreads(rows[some_rows(len(rows), 20_000, rng)])
-    frame = choose_frame(*tables, units=units)
+    frame = choose_frame(rows, *given, units=units)
     data = Labelled(frame.inward(rows), codes)
+    if given:
+        points = frame.inward(given[0])
+        plan = plan._replace(
+            init=Labelled(points, init.codes) if isinstance(init, Labelled) else points
+        )
+    plan = _settle(data, plan, rng)
+    start = _start(data, plan, rng)
+    with progress.bar("Training prototypes", _TICKS) as advance:
+        end = _train(data, start, plan, rng, lambda share: advance(int(_TICKS * share)))
+    first, last = (Labelled(frame.outward(p.points), p.codes) for p in (start, end.prototypes))
+    if isinstance(init, Labelled):
+        first = init
+    if units is None or end.matrix is None:
+        return Fit(first), Fit(last)
+    evened = np.eye(len(units)) if given else np.diag(1 / units)
+    return Fit(first, evened), Fit(last, end.matrix / units[:, None])
+
+
+def _start(data: Labelled, plan: Plan, rng: np.random.Generator) -> Labelled:
     if isinstance(plan.init, Labelled):
-        start = Labelled(frame.inward(plan.init.points), plan.init.codes)
-    elif isinstance(plan.init, str):
-        start = starts.place(data, plan.n or choose_size(data, plan, rng), plan.init, rng)
-    else:
-        start = starts.adopt(data, frame.inward(plan.init), len(plan.init), rng)
-    end, matrix = _train(data, start, plan, rng)
-    first = (
-        plan.init
-        if isinstance(plan.init, Labelled)
-        else Labelled(frame.outward(start.points), start.codes)
-    )
-    last = Labelled(frame.outward(end.points), end.codes)
-    if matrix is None or units is None:
-        return Fit(first, None), Fit(last, None)
-    evened = np.diag(1 / units) if isinstance(given, str) else np.eye(len(units))
-    return Fit(first, evened), Fit(last, matrix / units[:, None])
+        return plan.init
+    if isinstance(plan.init, str):
+        return starts.place(data, plan.n or 1, plan.init, rng)
+    return starts.adopt(data, plan.init, len(plan.init), rng)
 
 
 def _train(
-    data: Labelled, start: Labelled, plan: Plan, rng: np.random.Generator
-) -> tuple[Labelled, np.ndarray | None]:
+    data: Labelled, start: Labelled, plan: Plan, rng: np.random.Generator, advance: Advance
+) -> Fit:
     steps = plan.steps
-    if plan.method == "soft":
-        return tuning.train(data, start, min(100 * len(data.codes), 1_000_000), rng), None
     if steps is None:
-        steps = min(40 * len(data.codes), max(200_000, 500 * len(start.codes)))
+        steps = effort.final_steps(plan.method, len(data.codes), *start.points.shape)
     if plan.method == "gmlvq":
-        return relevance.train(data, start, plan.rate, steps, rng)
-    return online.train(data, start, plan.method, plan.rate, steps, rng), None
+        return Fit(*relevance.train(data, start, plan.rate, steps, rng, advance))
+    if plan.method == "soft" and steps:
+        return Fit(annealing.train(data, start, plan.recipe, plan.rate, steps, rng, advance))
+    if steps:
+        return Fit(online.train(data, start, plan.method, plan.rate, steps, rng, advance))
+    return Fit(start)
 
 
-def choose_size(data, plan, rng):
-    return 4 * (int(data.codes.max()) + 1)
+def _settle(data: Labelled, plan: Plan, rng: np.random.Generator) -> Plan:
+    """`plan` with its size and its recipe chosen on held-out rows."""
+    n_classes, n_rows = len(np.unique(data.codes)), len(data.codes)
+    if n_classes == 1:
+        return plan._replace(n=plan.n or 1, steps=0)
+    if plan.n is None:
+        most = min(n_rows // _ROWS_PER_PROTOTYPE, max(_LARGEST_SIZE, 4 * n_classes))
+        sizes = [n_classes << k for k in range(max(1, (most // n_classes).bit_length()))]
+        plan = _choose(data, [plan._replace(n=n) for n in sizes], rng, slack=1)
+    if plan.method == "soft" and plan.steps != 0 and n_rows >= _FEWEST_TO_CHOOSE:
+        plan = _choose(data, [plan._replace(recipe=recipe) for recipe in _RECIPES], rng, slack=0)
+    return plan
+
+
+def _choose(data: Labelled, plans: list[Plan], rng: np.random.Generator, slack: float) -> Plan:
+    def examiner(training: Labelled, held_out: Labelled) -> Callable[[Plan], np.ndarray]:
+        # Plans share their start and their random rows, so that less of a difference is chance.
+        seed, placed = rng.integers(2**63), {}
+
+        def examine(plan: Plan) -> np.ndarray:
+            if plan.n not in placed:
+                placed[plan.n] = _start(training, plan, rng)
+            start = placed[plan.n]
+            steps = effort.trial_steps(plan.method, len(training.codes), *start.points.shape)
+            trial = plan._replace(steps=steps if plan.steps is None else min(steps, plan.steps))
+            end, matrix = _train(training, start, trial, np.random.default_rng(seed), lambda _: 0)
+            advance(1)
+            if matrix is None:
+                return right(held_out, end)
+            return right(*(Labelled(points @ matrix, codes) for points, codes in (held_out, end)))
+
+        return examine
+
+    with progress.bar("Comparing settings") as advance:
+        return race(data, plans, examiner, rng, slack=slack)

@@ -1,0 +1,57 @@
+"""The default method's schedule: soft descent that sharpens, with idle prototypes relocated."""
+
+import numpy as np
+
+from voronet.prototypes import soft
+from voronet.prototypes.data import Advance, Labelled, cell_medians
+from voronet.prototypes.relocation import relocate
+from voronet.prototypes.soft import Recipe
+from voronet.prototypes.tiles import contenders
+
+_ROUNDS = 12
+_RELOCATING = range(1, 7)  # the later rounds let the prototypes settle
+_ROWS_PER_PROTOTYPE = 30  # the least that a round looks at
+_CHUNK = 1024  # batches drawn at once
+
+
+def train(
+    data: Labelled,
+    start: Labelled,
+    recipe: Recipe,
+    rate: float,
+    steps: int,
+    rng: np.random.Generator,
+    advance: Advance,
+) -> Labelled:
+    """Train on `steps` rows, while the rate falls to 0 and the sharpness rises from half."""
+    now, n = start, len(start.codes)
+    batches = -(-steps // (soft.BATCH * _ROUNDS))
+    moments = np.zeros((2, *start.points.shape), start.points.dtype)
+    for done in range(_ROUNDS):
+        some = data.sample(max(batches * soft.BATCH, _ROWS_PER_PROTOTYPE * n), rng)
+        index, squares = contenders(*some, *now, places=2 if done in _RELOCATING else 1)
+        if done in _RELOCATING:
+            now, moved = relocate(some, now, index, squares)
+            if len(moved):
+                moments[:, moved] = 0
+                index, squares = contenders(*some, *now)
+        cells = index[0, 0]
+        radii = np.sqrt(cell_medians(squares[0, 0], cells, n))
+        current = recipe._replace(sharpness=recipe.sharpness * 2 ** (done / (_ROUNDS - 1) - 1))
+        for at in range(0, batches, _CHUNK):
+            rates = rate * (
+                1 - (done + np.arange(at, min(at + _CHUNK, batches)) / batches) / _ROUNDS
+            )
+            drawn = _draw(cells, len(rates) * soft.BATCH, rng)
+            now = soft.descend(some, drawn, now, radii, moments, rates, current)
+            advance(len(rates) / (batches * _ROUNDS))
+    return now
+
+
+def _draw(cells: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Random rows, each with two from its cell, whose difference is noise of the local shape."""
+    order, counts = np.argsort(cells, kind="stable"), np.bincount(cells)
+    rows = rng.integers(len(cells), size=size)
+    own = cells[rows]
+    places = (counts.cumsum() - counts)[own] + (rng.random((2, size)) * counts[own]).astype(int)
+    return np.vstack([rows, order[places]])
