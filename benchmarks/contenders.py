@@ -36,7 +36,10 @@ def peers(X: np.ndarray, y: np.ndarray) -> list[Contender]:
     for name, adapter, wanted in adapters:
         if wanted:
             predict, set_up = timed(adapter, X, y)
-            found.append(Contender(name, predict, set_up, timed(predict, X[:1], 1)[1]))
+            peer = Contender(name, predict, set_up, timed(predict, X[:1], 1)[1])
+            found.append(
+                peer._replace(most_rows=exports.most_rows(X)) if adapter is _cdist else peer
+            )
     return found
 
 

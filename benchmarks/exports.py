@@ -10,6 +10,11 @@ from benchmarks.children import session
 from benchmarks.race import Predict
 
 
+def most_rows(X: np.ndarray) -> int:
+    """The largest call for these graphs, which hold a score for each pair of a row and a point."""
+    return max(1, 200_000_000 // len(X))
+
+
 def runner(model: bytes | str) -> Predict:
     """Run a file, or its bytes, in onnxruntime."""
     opened = cache(lambda threads: session(model, threads))

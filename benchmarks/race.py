@@ -5,6 +5,7 @@ rounds, so that a slow moment of the machine hits all alike, and the best time c
 whole batch would take too long, calls are cut short and the best size counts.
 """
 
+import sys
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -21,6 +22,8 @@ OURS = "voronet"
 ROUNDS = 3
 # Seconds at an effort of 1: a trial call, a call in a round, and the least that a round lasts.
 TRIAL, CALL, ROUND = 0.04, 0.15, 0.02
+# A call this many trials long must have cut the time a row by this factor for a larger to follow.
+ENOUGH = ((1, 1.15), (10, 2), (50, 4))
 OUT_OF_CONTENTION = 3  # times slower than the fastest peer
 
 
@@ -31,6 +34,7 @@ class Contender(NamedTuple):
     predict: Predict
     set_up: float = 0.0  # seconds
     warm_up: float = 0.0  # seconds of the first call, and of loading compiled code
+    most_rows: int = sys.maxsize  # in one call
 
 
 class Result(NamedTuple):
@@ -64,13 +68,16 @@ class _Lane:
         return seconds
 
     def climb(self, batch: int, trial: float) -> None:
-        """Try larger calls until they are long and no longer pay, or are very long."""
+        """Try calls four times as large until the time a row stops falling."""
         self.contender.predict(self.Q[:1], self.threads)
         rows, before = 1, np.inf
-        while (seconds := self.run(rows)) < 12 * trial and rows < batch:
-            if seconds > trial and seconds / rows > 0.85 * before:
-                break
-            rows, before = min(4 * rows, batch), seconds / rows
+        most = min(batch, self.contender.most_rows)
+        while True:
+            seconds = self.run(rows)
+            gain = before / (seconds / rows)
+            if rows == most or any(seconds > n * trial and gain < g for n, g in ENOUGH):
+                return
+            rows, before = min(4 * rows, most), seconds / rows
 
     def pace(self, batch: int) -> float:
         return self.best.get(batch, min(self.best.values()))
@@ -111,7 +118,7 @@ def race(
 def _plan(lane: _Lane, batch: int, effort: float) -> tuple[int, int]:
     """The rows of each call in a round, and the number of calls."""
     pace = lane.pace(batch)
-    rows = min(batch, max(*lane.best, int(CALL * effort / pace)))
+    rows = min(batch, lane.contender.most_rows, max(*lane.best, int(CALL * effort / pace)))
     return rows, max(1, min(int(ROUND * effort / (pace * rows)), len(lane.Q) // rows))
 
 

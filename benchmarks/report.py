@@ -45,14 +45,15 @@ class Report:
 
 def _table(rows: list[dict[str, str]]) -> str:
     names = list(dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row))
-    rule = ["---:" if any(row.get(n, "")[:1].isdigit() for row in rows) else "---" for n in names]
+    rule = ["---:" if all(row.get(n, "0")[:1].isdigit() for row in rows) else "---" for n in names]
     lines = [names, rule, *([row.get(name, "") for name in names] for row in rows)]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
 def figure(value: float) -> str:
-    """A whole number from 100 up, and two or three digits below that."""
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2g}"
+    """A whole number from 100 up, and more decimals the smaller it is."""
+    decimals = sum(value < limit for limit in (100, 2, 0.1))
+    return f"{value:,.{decimals}f}"
 
 
 def machine() -> str:

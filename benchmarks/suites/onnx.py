@@ -29,13 +29,16 @@ def run(data: Data, report: Report, effort: float) -> None:
         report.add("Compiling and exporting, in a new process", data.title | row)
         for name, write in writers.items():
             paths[name].write_bytes(write(X, y))
-        field = [Contender(name, exports.runner(str(path))) for name, path in paths.items()]
+        most = dict.fromkeys(writers, exports.most_rows(X))
+        field = [
+            Contender(name, exports.runner(str(path)), most_rows=most.get(name, len(Q)))
+            for name, path in paths.items()
+        ]
         times = cells(race(field, Q, Truth(X, y, Q), effort), report, data.name)
         report.add("ns a row in onnxruntime, one core", data.title | times)
         sizes = {name: figure(path.stat().st_size / 1e3) for name, path in paths.items()}
         report.add("File size in kB", data.title | sizes)
-        # The peers hold a distance for every pair of a row and a point.
-        rows = max(10, min(1000, 10**8 // len(X), 10**9 // X.size))
+        rows = max(1, min(1000, exports.most_rows(X), 10**9 // X.size))
         used = {name: in_child(run_once, path, Q[:rows], rows) for name, path in paths.items()}
         peaks = {name: f"{loaded + beyond:,.0f}" for name, (loaded, beyond, _) in used.items()}
         caption = "MB to load the file and answer one batch"
