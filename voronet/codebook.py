@@ -148,7 +148,7 @@ class Codebook:
     def fault(self) -> str:
         """Why a finite row has no place among the sites."""
         if self.metric == "cosine":
-            return "a zero vector has no cosine distance"
+            return validation.ZERO_VECTOR
         return f"values beyond {LARGEST_VALUE:g} are too large; rescale the features"
 
     def select(self, rows: np.ndarray, codes: np.ndarray) -> "Codebook":

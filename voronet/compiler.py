@@ -1,16 +1,110 @@
-"""The ways to a model."""
+"""The three ways to a model: from a table, from a fitted model, and from a file."""
 
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from voronet import validation
 from voronet.codebook import Codebook
+from voronet.io.atomic import FilePath
 from voronet.model import Model
+from voronet.network import Network
+from voronet.precision import SMALLEST_VALUE, distinct_points
+from voronet.search.searcher import INDEXED_ROWS
+
+# Beyond this, finding the interior points costs much, and there are few of them.
+_PRUNED_DIMENSIONS = 3
 
 
-def compile(X: Any, y: Any, *, metric: str = "euclidean", scale: bool = False) -> Model:
-    return Model(Codebook(X, y, metric=metric))
+def compile(
+    X: Any, y: Any, *, metric: str = "euclidean", scale: bool = False, prepare: bool = True
+) -> Model:
+    """Compile the exact nearest-neighbour classifier of a labelled table.
+
+    Parameters
+    ----------
+    X : array or data frame of shape (rows, features)
+    y : array of shape (rows,)
+        Labels of any one sortable type.
+    metric : "euclidean" or "cosine"
+    scale : bool
+        Measure distances after standardising each feature. The model still takes raw rows.
+    prepare : bool
+        Make a large model ready for fast `predict` now. Turn it off if you will only export.
+
+    Examples
+    --------
+    >>> compile([[0, 0], [4, 0]], ["near", "far"]).predict([[1, 5]]).tolist()
+    ['near']
+    """
+    names, table = validation.column_names(X), validation.as_table(X)
+    rows = validation.as_rows(table, names)
+    labels = validation.as_labels(y, len(rows))
+    if table.dtype.kind in "iu" and rows.size and max(rows.max(), -rows.min()) >= 2.0**53:
+        _require_apart(table, rows, labels, "subtract an offset from the largest features")
+    shift, matrix = _standardiser(rows) if scale and len(rows) else (None, None)
+    book = Codebook(rows, labels, shift=shift, matrix=matrix, metric=metric, feature_names=names)
+    return _compile_codebook(book, prepare)
 
 
 def convert(source: Any, X: Any = None, y: Any = None) -> Model:
-    from voronet.adapters import as_codebook
+    """Compile a `Codebook`, a `Network`, or a fitted model that classifies by nearest point.
 
-    return Model(as_codebook(source, X, y))
+    The rows `X` and labels `y` label, by vote, a source that has no labels of its own. A source
+    that cannot be reproduced exactly is refused with a `ValueError`.
+    """
+    if isinstance(source, Model | Network):
+        if X is not None or y is not None:
+            raise ValueError(f"a {type(source).__name__} has its labels; leave out X and y")
+        return source if isinstance(source, Model) else Model(source)
+    if not isinstance(source, Codebook) or X is not None or y is not None:
+        from voronet.adapters import as_codebook
+
+        source = as_codebook(source, X, y)
+    return _compile_codebook(source, prepare=True)
+
+
+def load(path: FilePath) -> Model:
+    """Read a `.vnet` file, or a codebook in LVQ_PAK's `.cod` format. Neither can run code."""
+    if Path(path).suffix.lower() == ".cod":
+        from voronet.io.lvq_pak import read_codebook
+
+        return convert(read_codebook(path))
+    from voronet.io import vnet
+
+    source, rows, conflicts, plan = vnet.read(path)
+    return Model(source, rows=rows, conflicts=conflicts, plan=plan)
+
+
+def _compile_codebook(book: Codebook, prepare: bool) -> Model:
+    """Merge repeated points and drop interior ones; the boundary stays as it is."""
+    n, sites = len(book.sites), book.sites
+    if (tiny := (sites < SMALLEST_VALUE) & (sites > -SMALLEST_VALUE) & (sites != 0)).any():
+        _require_apart(sites, np.where(tiny, 0, sites), book.codes, "scale the features up")
+    rows, codes, conflicts = distinct_points(sites, book.codes)
+    if (codes == codes[0]).all():
+        rows, codes = rows[:1], codes[:1]
+    elif sites.shape[1] <= _PRUNED_DIMENSIONS:
+        from voronet.tessellation import relevant_points
+
+        relevant = relevant_points(sites[rows], codes)
+        rows, codes = rows[relevant], codes[relevant]
+    model = Model(book.select(rows, codes) if len(rows) < n else book, rows=n, conflicts=conflicts)
+    return model.prepare() if prepare and n >= INDEXED_ROWS else model
+
+
+def _require_apart(true: np.ndarray, seen: np.ndarray, labels: np.ndarray, cure: str) -> None:
+    """Refuse if points of different classes, distinct as given, would be taken for one."""
+    codes = np.unique(labels, return_inverse=True)[1]
+    distinct = distinct_points(true, codes)
+    if distinct_points(seen[distinct.rows], distinct.codes).conflicts:
+        raise ValueError(f"float64 cannot tell some differently labelled rows apart; {cure}")
+
+
+def _standardiser(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's mean, and one over its standard deviation (1 for a constant feature)."""
+    with np.errstate(all="ignore"):
+        spread = rows.std(axis=0, dtype=np.float64)
+        usable = (np.ptp(rows, axis=0) > 0) & (spread > 0) & np.isfinite(spread)
+        return rows.mean(axis=0, dtype=np.float64), 1 / np.where(usable, spread, 1)

@@ -1,7 +1,7 @@
 """The explicit threshold network: planes, AND cells, and one OR for each class."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -54,6 +54,10 @@ class Network:
     classes: Any = None
     feature_names: Names = None
     dtype: Any = "float64"
+
+    # What a `Codebook` says of its map; a network takes rows as they are.
+    is_plain: ClassVar[bool] = True
+    fault: ClassVar[str] = "its values are too large"
 
     def __post_init__(self) -> None:
         shape = np.shape(self.weights)
@@ -108,6 +112,9 @@ class Network:
     def __repr__(self) -> str:
         size = f"{self.n_planes} planes, {self.n_cells} cells, {self.n_links} links"
         return f"<Network: {size}, depth {self.depth}>"
+
+    def embed(self, rows: np.ndarray) -> np.ndarray:
+        return rows
 
     @property
     def n_features(self) -> int:

@@ -71,6 +71,14 @@ def _least(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(_compare(builder, "<", a, b), a, b)
 
 
+def _most(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(_compare(builder, ">", a, b), a, b)
+
+
+def _fused(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+
+
 def _lanewise(emit: Callable[..., Any], *given: Any, result: Any = None) -> Any:
     """The signature and code of `emit(builder, *vectors)`; scalars follow the last vector."""
     kind = [each for each in given if isinstance(each, Vector)][-1]
@@ -136,6 +144,39 @@ def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
 
 
 @_typed
+def get(typing: Any, array: Any, at: Any) -> Any:
+    """`get(array, at)`: one element, without the test for a negative index that `[]` makes."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args, array.dtype))
+
+    return array.dtype(array, at), codegen
+
+
+@_typed
+def put(typing: Any, array: Any, at: Any, value: Any) -> Any:
+    """`put(array, at, value)`: write one element, converted to the array's type."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args, array.dtype))
+
+    return types.none(array, at, array.dtype), codegen
+
+
+@_typed
+def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """`prefetch(array, at)`: start to bring this position into the cache."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = _address(context, builder, signature, args, types.uint8)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _I32(0), _I32(3), _I32(1)])
+
+    return types.none(array, at), codegen
+
+
+@_typed
 def splat(typing: Any, value: Any, lanes: Any) -> Any:
     """`splat(value, lanes)`: the scalar in every lane, keeping its type."""
     kind = Vector(types.unliteral(value), lanes.literal_value)
@@ -160,19 +201,42 @@ def convert(typing: Any, vector: Any, dtype: Any) -> Any:
     }[isinstance(source, types.Float), isinstance(target, types.Float)]
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return getattr(builder, name)(args[0], context.get_value_type(kind))
+        return getattr(builder, name)(args[0], context.get_value_type(kind))  # a no-op if the same
 
     return kind(vector, dtype), codegen
 
 
 @_typed
+def reinterpret(typing: Any, vector: Any) -> Any:
+    """`reinterpret(vector)`: float32 lanes as the int32 of the same bits."""
+    kind = Vector(types.int32, vector.lanes)
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], context.get_value_type(kind))
+
+    return kind(vector), codegen
+
+
+@_typed
 def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """`fma(a, b, c)`: ``a * b + c`` on floats, fused where the machine can."""
+    return _lanewise(_fused, a, b, c)
 
-    def emit(builder: Any, a: Any, b: Any, c: Any) -> Any:
-        return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
 
-    return _lanewise(emit, a, b, c)
+@_typed
+def add_square(typing: Any, sums: Any, value: Any) -> Any:
+    """`add_square(sums, value)`: ``sums + value * value``."""
+    return _lanewise(lambda ir, sums, value: _fused(ir, value, value, sums), sums, value)
+
+
+@_typed
+def outside(typing: Any, value: Any, low: Any, high: Any) -> Any:
+    """`outside(value, low, high)`: the step from `value` to the nearest point of each range."""
+
+    def emit(builder: Any, value: Any, low: Any, high: Any) -> Any:
+        return builder.fsub(_least(builder, _most(builder, value, low), high), value)
+
+    return _lanewise(emit, value, low, high)
 
 
 @_typed
@@ -184,7 +248,7 @@ def minimum(typing: Any, a: Any, b: Any) -> Any:
 @_typed
 def maximum(typing: Any, a: Any, b: Any) -> Any:
     """`maximum(a, b)` in each lane; `b` if either is NaN."""
-    return _lanewise(lambda ir, a, b: ir.select(_compare(ir, ">", a, b), a, b), a, b)
+    return _lanewise(_most, a, b)
 
 
 @_typed
@@ -267,3 +331,22 @@ def pair_sums(typing: Any, a: Any, b: Any) -> Any:
         )
 
     return _lanewise(emit, a, b)
+
+
+@_typed
+def totals(typing: Any, vectors: Any) -> Any:
+    """`totals((v0, ..., v7))`: the sums of eight vectors of eight lanes, as one vector."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def join(a: Any, b: Any, picks: list[int], step: int) -> Any:
+            others = [lane + step for lane in picks]
+            return _add(builder, _shuffle(builder, a, b, picks), _shuffle(builder, a, b, others))
+
+        # Shuffles within 128-bit halves are the cheap ones, so halves meet only at the end.
+        values = cgutils.unpack_tuple(builder, args[0])
+        while len(values) > 2:
+            pairs = zip(values[::2], values[1::2], strict=True)
+            values = [join(a, b, [0, 2, 8, 10, 4, 6, 12, 14], 1) for a, b in pairs]
+        return join(values[0], values[1], [0, 1, 2, 3, 8, 9, 10, 11], 4)
+
+    return vectors.dtype(vectors), codegen

@@ -9,6 +9,7 @@ import numpy as np
 Names = tuple[str, ...] | None
 
 FLOAT32, FLOAT64 = np.dtype("float32"), np.dtype("float64")
+ZERO_VECTOR = "a zero vector has no cosine distance"
 
 
 class RowError(ValueError):

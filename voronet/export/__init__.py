@@ -1,0 +1,1 @@
+"""ONNX export. Importing this package loads neither onnx nor onnxruntime."""

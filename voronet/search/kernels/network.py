@@ -1,0 +1,47 @@
+"""Runs a threshold network on 64 rows at once, a bit a row. A plane is computed only on demand."""
+
+import numpy as np
+
+from voronet import simd
+from voronet.jit import kernel
+from voronet.search.circuit import Circuit
+from voronet.search.indexes import UNANSWERED
+
+
+@kernel
+def classify(circuit: Circuit, rows: np.ndarray, answers: np.ndarray) -> None:
+    origin, weights, bias, starts, planes, flips, cell_class, default_class = circuit
+    d = len(origin)
+    columns = np.zeros((d, 64))
+    # For each plane, the rows on its positive side, and which 64 rows those are.
+    sides = np.full((len(bias), 2), -1, dtype=np.int64)
+    for first in range(0, len(rows), 64):
+        count, waiting = min(64, len(rows) - first), 0
+        for i in range(count):
+            check = 0.0
+            for j in range(d):
+                columns[j, i] = rows[first + i, j] - origin[j]
+                check += columns[j, i] ** 2
+            waiting |= (check < np.inf) << i
+            answers[first + i] = default_class if check < np.inf else UNANSWERED
+        for cell in range(len(cell_class)):
+            firing, link = waiting, starts[cell]
+            while firing and link < starts[cell + 1]:
+                plane = planes[link]
+                if sides[plane, 1] != first:
+                    side = 0
+                    for half in range(0, count, 32):
+                        sums = simd.splat(0.0, 32)
+                        for j in range(d):
+                            column = simd.load(columns, j * 64 + half, 32)
+                            sums = simd.fma(column, simd.get(weights, plane * d + j), sums)
+                        side |= simd.bits(sums + bias[plane] >= 0) << half
+                    sides[plane, 0], sides[plane, 1] = side, first
+                firing &= sides[plane, 0] ^ flips[link]
+                link += 1
+            waiting &= ~firing
+            while firing:
+                answers[first + simd.lowest_bit(firing)] = cell_class[cell]
+                firing &= firing - 1
+            if not waiting:
+                break

@@ -1,0 +1,163 @@
+"""Filters blocks of sites by lower bounds, and measures exactly the few sites that get through.
+
+With the origin amid the data, |q - p|² = |q|² + |p|(|p| - 2|q| cos). After any stage, cos is at
+most the int16 product so far, plus the product of the two unread lengths, plus the rounding. Rows
+go through in tiles, each block serving all the rows that need it while it is in the cache.
+"""
+
+import numpy as np
+
+from voronet import simd
+from voronet.jit import inline, kernel
+from voronet.precision import ROUNDOFF32
+from voronet.search.indexes import SIEVE_LANES as LANES
+from voronet.search.indexes import SIEVE_UNIT, UNANSWERED, Sieve
+from voronet.search.kernels.directions import quantise, rotate, rotation_error, to_unit
+from voronet.search.kernels.settle import LANE, closer, exact_square
+
+_TILE = 512
+_INFINITY, _LARGEST = np.float32(np.inf), np.float32(3e38)
+_PER_UNIT = np.float32(1 / SIEVE_UNIT**2)
+# The three passes: the block with the nearest centre; all blocks but those of the class found
+# there; and those too, for the rows that then changed class.
+_SEED, _RIVALS, _REST = range(3)
+
+
+@inline
+def _nearest_centre(centres: np.ndarray, leading: np.ndarray, i: int) -> int:
+    axes = centres.shape[1]
+    least, shelves = simd.splat(_INFINITY, LANES), simd.splat(np.int32(0), LANES)
+    for shelf in range(len(centres)):
+        squares = simd.splat(np.float32(0), LANES)
+        for j in range(axes):
+            column = simd.load(centres, (shelf * axes + j) * LANES, LANES)
+            squares = simd.add_square(squares, column - simd.get(leading, i * axes + j))
+        shelves = simd.where(squares < least, shelf, shelves)
+        least = simd.minimum(squares, least)
+    blocks = shelves * LANES + simd.load(LANE, 0, LANES)
+    return simd.least(simd.where(least == simd.least(least), blocks, 0x7FFFFFFF))
+
+
+@inline
+def _boxes_within(boxes: np.ndarray, shelf: int, leading: np.ndarray, i: int, limit: float) -> int:
+    axes, squares = boxes.shape[1], simd.splat(np.float32(0), LANES)
+    for j in range(axes):
+        at = (shelf * axes + j) * 2 * LANES
+        low, high = simd.load(boxes, at, LANES), simd.load(boxes, at + LANES, LANES)
+        squares = simd.add_square(squares, simd.outside(simd.get(leading, i * axes + j), low, high))
+    return simd.bits(squares <= limit)
+
+
+@inline
+def _limits(square: float, length: float, d: int, box_error: float) -> tuple[float, float]:
+    """The bounds beyond which a site, and a box, are surely further than `square`."""
+    excess = square - length**2
+    margin = 4 * ROUNDOFF32 * abs(excess) + d * 1e-15 * (square + length**2) + 1e-30
+    root = np.sqrt(square) * (1 + 32 * ROUNDOFF32) + box_error * length + 1e-15
+    return min(excess + margin, _LARGEST), min(root**2, _LARGEST)
+
+
+@kernel
+def classify(
+    index: Sieve, sites: np.ndarray, codes: np.ndarray, rows: np.ndarray, answers: np.ndarray
+) -> float:
+    origin, scale, basis, ends, directions, lengths, members, boxes, centres, classes = index
+    d, axes, n_stages, n_pairs = rows.shape[1], boxes.shape[1], len(ends), directions.shape[1]
+    tile, k = min(_TILE, (len(rows) + 3) // 4 * 4), (ends[-1] + 15) // 16 * 16
+    error, box_error = rotation_error(basis, d, k), rotation_error(basis, d, axes)
+    slack = np.float32(1.02 * (error + np.sqrt(k) / SIEVE_UNIT) + 64 * ROUNDOFF32)
+
+    units = np.zeros((tile, max(d, k)), dtype=np.float32)
+    rotated = np.empty((tile, k), dtype=np.float32) if len(basis) else units
+    whole = np.empty(tile * k, dtype=np.int16)
+    pairs = whole.view(np.int32)
+    leading = np.empty((tile, axes), dtype=np.float32)
+    unread = np.empty((tile, n_stages), dtype=np.float32)
+    # For each row: -2|q|, and the limits on a site's bound less |q|² and on a box's bound.
+    limits = np.empty((tile, 3), dtype=np.float32)
+    length, best = np.empty(tile), np.empty(tile)
+    seed, seed_class = np.empty(tile, dtype=np.int32), np.empty(tile, dtype=np.int32)
+    queues, queued = np.empty((LANES, tile), dtype=np.int32), np.empty(LANES, dtype=np.int64)
+    products = np.empty((tile, LANES), dtype=np.int32)
+    cycles = len(rows) * (300 + 2 * d + len(basis) * d * 1.2 + len(centres) * (20 + 4 * axes))
+
+    for first in range(0, len(rows), tile):
+        count = min(tile, len(rows) - first)
+        for i in range(count):
+            length[i] = to_unit(rows, first + i, origin, scale, units[i])
+        rotate(units, count, basis, rotated)
+        for i in range(count):
+            quantise(rotated, i, ends, error, whole, unread)
+            for j in range(axes):
+                leading[i, j] = rotated[i, j] * length[i]
+            seed[i] = _nearest_centre(centres, leading, i)
+            limits[i, 0], limits[i, 1] = -2 * length[i], _LARGEST
+            best[i], answers[first + i] = np.inf, UNANSWERED
+
+        for step in range(3 * len(boxes)):
+            phase, shelf = divmod(step, len(boxes))
+            if step == len(boxes):
+                for i in range(count):
+                    seed_class[i] = answers[first + i]
+            for lane in range(LANES):
+                queued[lane] = 0
+            kinds = simd.load(classes, shelf * LANES, LANES)
+            for i in range(count):
+                due = (seed[i] // LANES == shelf) << (seed[i] & (LANES - 1))
+                if phase != _SEED:
+                    own = simd.bits(kinds == seed_class[i])
+                    if phase == _RIVALS:
+                        due = ~due & ~own & ((1 << LANES) - 1)
+                    else:
+                        due = ~due & own if answers[first + i] != seed_class[i] else 0
+                    if due and length[i] >= 0:
+                        due &= _boxes_within(boxes, shelf, leading, i, limits[i, 2])
+                        cycles += 20 + 6 * axes
+                while due and length[i] >= 0:
+                    lane, due = simd.lowest_bit(due), due & (due - 1)
+                    simd.put(queues, lane * tile + simd.get(queued, lane), i)
+                    simd.put(queued, lane, simd.get(queued, lane) + 1)
+
+            for lane in range(LANES):
+                block, queue, n_left = shelf * LANES + lane, lane * tile, queued[lane]
+                start = stage = 0
+                while n_left:
+                    end, at = ends[stage] // 2, block * (1 + n_stages) * LANES
+                    cycles += n_left * (25 + 2.5 * (end - start))
+                    n_due, n_left = n_left, 0
+                    for place in range(n_due):
+                        i = simd.get(queues, queue + place)
+                        sums = simd.splat(np.int32(0), LANES)
+                        if stage:
+                            sums = simd.load(products, place * LANES, LANES)
+                        for j in range(start, end):
+                            column = simd.load(directions, (block * n_pairs + j) * 2 * LANES, 64)
+                            sums = sums + simd.pair_products(
+                                column, simd.get(pairs, i * (k >> 1) + j)
+                            )
+                        rest = simd.load(lengths, at + (1 + stage) * LANES, LANES)
+                        cosine = simd.fma(rest, simd.get(unread, i * n_stages + stage), slack)
+                        cosine = simd.fma(simd.convert(sums, np.float32), _PER_UNIT, cosine)
+                        size = simd.load(lengths, at, LANES)
+                        lower = size * simd.fma(cosine, simd.get(limits, 3 * i), size)
+                        alive = simd.bits(lower <= simd.get(limits, 3 * i + 1)) != 0
+                        if stage + 1 < n_stages:
+                            simd.store(products, n_left * LANES, sums)
+                            simd.put(queues, queue + n_left, i)
+                            n_left += alive
+                            continue
+                        if not alive:
+                            continue
+                        while simd.least(lower) <= limits[i, 1]:
+                            slot = simd.lowest_bit(simd.bits(lower == simd.least(lower)))
+                            lower = simd.where(simd.load(LANE, 0, LANES) == slot, _INFINITY, lower)
+                            site = members[block, slot]
+                            square = exact_square(sites, site, rows, first + i)
+                            cycles += 120 + d
+                            if closer(square, codes[site], best[i], answers[first + i]):
+                                best[i], answers[first + i] = square, codes[site]
+                                limits[i, 1], limits[i, 2] = _limits(
+                                    square * scale * scale, length[i], d, box_error
+                                )
+                    start, stage = end, stage + 1
+    return cycles

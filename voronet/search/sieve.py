@@ -1,0 +1,62 @@
+"""Builds the sieve, the filter-and-refine index for data of many dimensions."""
+
+import numpy as np
+
+from voronet.precision import ROUNDOFF32
+from voronet.search import layout
+from voronet.search.indexes import MIXED, SIEVE_BOX_AXES, SIEVE_LANES, SIEVE_UNIT, Sieve
+
+_GROUPING_AXES = 48
+_LONGEST_STAGE = 192  # a block's share of one stage must stay in the first-level cache
+
+
+def stage_ends(axes: int) -> np.ndarray:
+    """Stages double in length, so that few checks are wasted where nothing is sieved out."""
+    ends = [16 if axes <= 128 else 32]
+    while ends[-1] < axes:
+        ends.append(ends[-1] + min(ends[-1], _LONGEST_STAGE))
+    return np.array([end for end in ends if end + 8 <= axes] + [axes + axes % 2])
+
+
+def build_sieve(
+    sites: np.ndarray, codes: np.ndarray, *, basis: np.ndarray | None, by_class: bool
+) -> Sieve:
+    """Quantise the sites along `basis` (d, k), or along their own axes, in blocks."""
+    origin, scale = layout.frame(sites)
+    ends = stage_ends(sites.shape[1] if basis is None else basis.shape[1])
+
+    def project(rows: np.ndarray, axes: int | None = None) -> np.ndarray:
+        return rows[:, :axes] if basis is None else rows @ basis[:, :axes]
+
+    parts = (project((sites[s] - origin) * scale, _GROUPING_AXES) for s in layout.slabs(sites))
+    leading = np.concatenate([part.astype(np.float32) for part in parts])
+    members = layout.group(leading, codes, SIEVE_LANES, by_class)
+    directions = np.empty((len(members), ends[-1] // 2, SIEVE_LANES, 2), dtype=np.int16)
+    lengths = np.empty((len(members), 1 + len(ends), SIEVE_LANES), dtype=np.float32)
+    for slab in layout.slabs(directions):
+        rows = (sites[members[slab].ravel()] - origin) * scale
+        length = layout.lengths(rows)
+        units = project(rows / np.where(length > 0, length, 1)[:, None])
+        units = np.pad(units, [(0, 0), (0, units.shape[1] % 2)])
+        unread = 1 - np.square(units).cumsum(axis=1)[:, ends - 1]
+        # A length is rounded down and an unread share up: either can only lower a bound.
+        both = np.c_[length * (1 - 8 * ROUNDOFF32), np.sqrt(unread.clip(min=0) + 1e-11)]
+        lengths[slab] = both.reshape(-1, SIEVE_LANES, 1 + len(ends)).transpose(0, 2, 1)
+        whole = np.rint(units * SIEVE_UNIT).reshape(-1, SIEVE_LANES, ends[-1] // 2, 2)
+        directions[slab] = whole.transpose(0, 2, 1, 3)
+
+    corners = leading[:, :SIEVE_BOX_AXES][members]
+    low, high = np.nextafter(corners.min(1), -np.inf), np.nextafter(corners.max(1), np.inf)
+    panels = np.empty((0, 0, 0)) if basis is None else layout.in_panels(basis.T, 16, 0)
+    return Sieve(
+        origin,
+        scale,
+        panels.astype(np.float32),
+        ends,
+        directions,
+        lengths,
+        members,
+        layout.in_panels(np.stack([low, high], axis=-1), SIEVE_LANES, np.inf),
+        layout.in_panels(corners.mean(axis=1), SIEVE_LANES, np.inf),
+        layout.in_panels(layout.shared_class(codes[members]).astype(np.int32), SIEVE_LANES, MIXED),
+    )
