@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from voronet.network import Network
     from voronet.prototypes import LVQ, SOM
     from voronet.tessellation import tessellate
+    from voronet.verification import verify
 
 __all__ = [
     "LVQ",
@@ -23,6 +24,7 @@ __all__ = [
     "convert",
     "load",
     "tessellate",
+    "verify",
 ]
 
 # Each name loads on first use, so that a job pays only for the libraries that it needs.
@@ -37,6 +39,7 @@ _HOMES = {
     "convert": "compiler",
     "load": "compiler",
     "tessellate": "tessellation",
+    "verify": "verification",
 }
 
 

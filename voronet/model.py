@@ -6,6 +6,7 @@ import numpy as np
 
 from voronet import validation
 from voronet.codebook import Codebook
+from voronet.io import atomic
 from voronet.io.atomic import FilePath
 from voronet.network import Network
 from voronet.precision import narrowed
@@ -17,6 +18,9 @@ from voronet.summary import Summary
 
 if TYPE_CHECKING:
     import onnx
+
+    from voronet.explanation import Explanation
+    from voronet.export.c import Header
 
 
 class Model:
@@ -130,7 +134,12 @@ class Model:
         )
 
     def to_onnx(
-        self, path: FilePath | None = None, form: str = "auto", dtype: Any = None
+        self,
+        path: FilePath | None = None,
+        form: str = "auto",
+        dtype: Any = None,
+        *,
+        string_labels: bool = True,
     ) -> "onnx.ModelProto":
         """The model in ONNX, also written to `path` if one is given.
 
@@ -140,18 +149,47 @@ class Model:
             "layers" is the literal threshold network; "auto" is the fastest of the others.
         dtype : float32 or float64, optional
             The type of the input `X`; by default the model's.
+        string_labels : bool
+            If False, text labels are left out of the graph and `label` is the class index, for
+            runtimes that have no string tensors.
         """
         from voronet.export import onnx_file
 
-        dtype = validation.as_dtype(self.dtype if dtype is None else dtype)
-        form = onnx_file.choose_form(form, self.codebook)
-        if self.codebook is not None and dtype.itemsize < self.dtype.itemsize:
-            self._require_float32_suffices(self.codebook)
+        form, dtype = onnx_file.choose_form(form, self.codebook), self._input_type(dtype)
         network = self.network if form == "layers" else None
-        proto = onnx_file.assemble(self.codebook, network, form, dtype, self.summary())
+        summary = self.summary()
+        proto = onnx_file.assemble(self.codebook, network, form, dtype, summary, string_labels)
         if path is not None:
             onnx_file.write(proto, path)
         return proto
+
+    def to_c(
+        self, path: FilePath | None = None, *, prefix: str = "model", dtype: Any = None
+    ) -> "Header":
+        """The model as one C99 header, also written to `path` if one is given.
+
+        Every name in it starts with `prefix`. The result has its `text`, `flash_bytes` and
+        `ram_bytes`. `dtype` is as for `to_onnx`.
+        """
+        from voronet.export.c import make_header
+
+        header = make_header(self._source, self._input_type(dtype), prefix, self.summary())
+        if path is not None:
+            with atomic.writing(path) as temporary:
+                temporary.write_text(header.text, encoding="ascii")
+        return header
+
+    def explain(self, x: Any) -> "Explanation":
+        """Why one row gets its label, and a radius within which the label cannot change."""
+        from voronet.explanation import explain_row
+
+        return explain_row(self._source, x)
+
+    def _input_type(self, dtype: Any) -> np.dtype:
+        dtype = validation.as_dtype(self.dtype if dtype is None else dtype)
+        if self.codebook is not None and dtype.itemsize < self.dtype.itemsize:
+            self._require_float32_suffices(self.codebook)
+        return dtype
 
     def _require_float32_suffices(self, book: Codebook) -> None:
         points = book.decode(np.arange(len(book.points)))

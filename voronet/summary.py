@@ -26,6 +26,8 @@ class Summary:
     links: int
     depth: int
     bytes: int  # of the base points and their classes, or of the network; without any index
+    accuracy: float | None = None  # measured when the model was minimised for accuracy
+    judged_on: str | None = None  # the rows that it was measured on
 
     @property
     def guarantee(self) -> str:

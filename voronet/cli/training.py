@@ -78,7 +78,7 @@ def fit(
     """The exact model or, given a number of `prototypes`, one trained with LVQ's `settings`."""
     with train.locating():
         if prototypes is None:
-            return voronet.compile(train, train.labels, metric=metric, scale=scale)
+            return voronet.compile(train, train.labels, metric=metric, scale=scale, prepare=False)
         classifier = voronet.VoronoiClassifier(prototypes, metric=metric, scale=scale, **settings)
         codebook = classifier.fit(train.values, train.labels).codebook_
         return voronet.convert(replace(codebook, feature_names=train.columns or None))

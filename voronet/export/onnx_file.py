@@ -40,7 +40,12 @@ def choose_form(form: str, book: Codebook | None) -> str:
 
 
 def assemble(
-    book: Codebook | None, network: Network | None, form: str, dtype: np.dtype, summary: Summary
+    book: Codebook | None,
+    network: Network | None,
+    form: str,
+    dtype: np.dtype,
+    summary: Summary,
+    string_labels: bool = True,
 ) -> onnx.ModelProto:
     """The ONNX model of `network` in the layers form, or of `book` in another."""
     g, source = Graph(), book or network
@@ -57,10 +62,13 @@ def assemble(
     codes = g.branch(empty, lambda: g.Identity(np.empty(0, dtype=np.int64)), chunked)
     labels = _label_table(source.classes)
     g.Identity(codes, output="class_index")
-    g.GatherElements(g.constant(labels, "labels"), codes, output="label")  # -1 takes the last
+    table = labels
+    if labels.dtype == object and not string_labels:
+        table = _label_table(np.arange(len(source.classes)))
+    g.GatherElements(g.constant(table, "labels"), codes, output="label")  # -1 takes the last
 
     inputs = [typed("X", dtype, ["N", source.n_features])]
-    outputs = [typed("label", labels.dtype, ["N"]), typed("class_index", np.int64, ["N"])]
+    outputs = [typed("label", table.dtype, ["N"]), typed("class_index", np.int64, ["N"])]
     proto = helper.make_model(
         helper.make_graph(g.nodes, f"voronet_{form}", inputs, outputs),
         opset_imports=[helper.make_opsetid("", OPSET)],

@@ -1,8 +1,8 @@
 """Train a few well-placed prototypes to serve as base points."""
 
 from voronet.prototypes.lvq import LVQ
+from voronet.prototypes.plan import METHODS
 from voronet.prototypes.som import SOM
 from voronet.prototypes.starts import INITS
-from voronet.prototypes.training import METHODS
 
 __all__ = ["INITS", "LVQ", "METHODS", "SOM"]

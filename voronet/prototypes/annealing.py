@@ -3,7 +3,7 @@
 import numpy as np
 
 from voronet.prototypes import soft
-from voronet.prototypes.data import Advance, Labelled, cell_medians
+from voronet.prototypes.data import Advance, Labelled, by_cell, cell_medians, right
 from voronet.prototypes.relocation import relocate
 from voronet.prototypes.soft import Recipe
 from voronet.prototypes.tiles import contenders
@@ -28,7 +28,7 @@ def train(
     batches = -(-steps // (soft.BATCH * _ROUNDS))
     moments = np.zeros((2, *start.points.shape), start.points.dtype)
     for done in range(_ROUNDS):
-        some = data.sample(max(batches * soft.BATCH, _ROWS_PER_PROTOTYPE * n), rng)
+        some = data.sample(max(batches * soft.BATCH // 3, _ROWS_PER_PROTOTYPE * n), rng)
         index, squares = contenders(*some, *now, places=2 if done in _RELOCATING else 1)
         if done in _RELOCATING:
             now, moved = relocate(some, now, index, squares)
@@ -48,9 +48,26 @@ def train(
     return now
 
 
+def catch_up(
+    data: Labelled, now: Labelled, start: Labelled, recipe: Recipe, rng: np.random.Generator
+) -> Labelled:
+    """Sharpen `now` in a few short runs, if it gets fewer rows right than `start` did.
+
+    A smooth recipe can do that and still be far better on new rows, so it is worth keeping.
+    """
+    steps = min(5 * len(data.codes), 500 * len(now.codes))
+    goal = right(data, start).sum()
+    for rate in (0.005, 0.01, 0.02, 0.04):
+        if right(data, now).sum() >= goal:
+            break
+        recipe = Recipe(2 * recipe.sharpness, recipe.jitter / 2)
+        now = train(data, now, recipe, rate, steps, rng, lambda _: None)
+    return now
+
+
 def _draw(cells: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
     """Random rows, each with two from its cell, whose difference is noise of the local shape."""
-    order, counts = np.argsort(cells, kind="stable"), np.bincount(cells)
+    order, counts = by_cell(cells), np.bincount(cells)
     rows = rng.integers(len(cells), size=size)
     own = cells[rows]
     places = (counts.cumsum() - counts)[own] + (rng.random((2, size)) * counts[own]).astype(int)

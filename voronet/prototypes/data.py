@@ -26,9 +26,7 @@ class Labelled(NamedTuple):
 
     def by_class(self) -> list[np.ndarray]:
         """The row numbers of each class."""
-        return np.split(np.argsort(self.codes, kind="stable"), np.bincount(self.codes).cumsum())[
-            :-1
-        ]
+        return np.split(by_cell(self.codes), np.bincount(self.codes).cumsum())[:-1]
 
     def sample(self, most: int, rng: np.random.Generator) -> "Labelled":
         """At most this many rows, drawn evenly."""
@@ -51,6 +49,11 @@ def cell_sums(
     return members @ rows, np.bincount(cells, parts[0], n)[:, None]
 
 
+def by_cell(cells: np.ndarray) -> np.ndarray:
+    """A stable order of the rows by cell. NumPy sorts narrow integers in linear time."""
+    return np.argsort(cells.astype(np.min_scalar_type(cells.max())), kind="stable")
+
+
 def cell_medians(values: np.ndarray, cells: np.ndarray, n: int) -> np.ndarray:
     """The median of the positive `values` in each of `n` cells; that of all where it has none."""
     kept = (values > 0) & (values < np.inf)
@@ -59,7 +62,9 @@ def cell_medians(values: np.ndarray, cells: np.ndarray, n: int) -> np.ndarray:
         return np.ones(n)
     counts = np.bincount(cells, minlength=n)
     middles = (counts.cumsum() - counts + counts // 2).clip(max=len(values) - 1)
-    return np.where(counts > 0, values[np.lexsort((values, cells))[middles]], np.median(values))
+    rising = np.argsort(values)
+    medians = values[rising[by_cell(cells[rising])[middles]]]
+    return np.where(counts > 0, medians, values[rising[len(values) // 2]])
 
 
 def outlier_cap(squares: np.ndarray) -> float:

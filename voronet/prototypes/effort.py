@@ -1,6 +1,6 @@
 """How many rows training draws by default. Only the sizes of the job count, never a clock."""
 
-_OPERATIONS = 6e10  # of one final run; choosing its settings takes about as many again
+_OPERATIONS = 4e10  # of one final run; choosing its settings takes about as many again
 _TRIALS = 16  # the runs that a choice usually takes
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from voronet.precision import power_of_two, round_origin
+from voronet.precision import LARGEST_VALUE, power_of_two, round_origin
 from voronet.validation import FLOAT32, FLOAT64
 
 _SAMPLE = 256  # rows that the size and the fineness of a table are judged by
@@ -30,7 +30,9 @@ class Frame(NamedTuple):
 
     def outward(self, points: np.ndarray) -> np.ndarray:
         """Working points in the user's coordinates."""
-        return points.astype(FLOAT64) * self.scale + self.origin
+        return (points.astype(FLOAT64) * self.scale + self.origin).clip(
+            -LARGEST_VALUE, LARGEST_VALUE
+        )
 
 
 def choose_frame(*tables: np.ndarray, units: np.ndarray | None = None) -> Frame:
@@ -39,9 +41,11 @@ def choose_frame(*tables: np.ndarray, units: np.ndarray | None = None) -> Frame:
     Given `units`, each feature is divided by its own, in float64.
     """
     origin = round_origin(tables[0]).astype(FLOAT64)
+    ends = [end for rows in tables for end in (rows.min(axis=0), rows.max(axis=0))]
+    reaches = abs(np.array(ends) - origin).max(axis=0)
     if units is not None:
-        return Frame(origin, units, FLOAT64)
-    reach = max(abs([rows.min(axis=0), rows.max(axis=0)] - origin).max() for rows in tables)
+        return Frame(origin, np.maximum(units, reaches / _LARGEST64), FLOAT64)
+    reach = reaches.max()
     rng = np.random.default_rng(0)
     sample = np.vstack([rows[some_rows(len(rows), _SAMPLE, rng)] for rows in tables]) - origin
     sizes = abs(sample).max(axis=1)

@@ -9,14 +9,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from voronet.codebook import Codebook
-from voronet.precision import LARGEST_VALUE
-from voronet.prototypes import inputs, online, training
+from voronet.prototypes import inputs, online, streaming, training
 from voronet.prototypes.data import Labelled
-from voronet.prototypes.starts import INITS
-from voronet.prototypes.training import METHODS, Fit, Plan
-from voronet.validation import as_labels, as_rows
-
-_HALF_LIFE = 100  # partial_fit's rate has halved after this many rows a prototype
+from voronet.prototypes.plan import class_codes, make_plan
+from voronet.prototypes.training import Fit
+from voronet.validation import as_labels
 
 
 class LVQ(ClassifierMixin, BaseEstimator):
@@ -76,18 +73,13 @@ class LVQ(ClassifierMixin, BaseEstimator):
         """Place and train the prototypes."""
         rows, labels = self._checked(X, y, reset=True)
         classes = np.unique(labels)
-        plan = self._plan(classes)
-        rng = inputs.generator(self.random_state)
-        start, end = training.fit(rows, _codes(labels, classes, "y"), plan, rng)
-        books = [
-            self._codebook(fit, classes, rows.dtype)
-            for fit in (end, start)
-            if abs(fit.prototypes.points).max() <= LARGEST_VALUE
-        ]
-        self._adopt(max(books, key=lambda book: np.sum(inputs.classify(book, rows) == labels)))
-        self._seen = len(rows)
-        self._own_rates = np.full(len(self.prototypes_), plan.rate)
-        return self
+        plan, rng = make_plan(self, classes), inputs.generator(self.random_state)
+        start, end = training.fit(rows, class_codes("y", labels, classes), plan, rng)
+        # Training judged by rounded distances; this judges by the ones that `predict` uses.
+        books = [self._codebook(fit, classes, rows.dtype) for fit in (end, start)]
+        book = max(books, key=lambda book: np.sum(inputs.classify(book, rows) == labels))
+        self._stream = streaming.Stream(Labelled(book.points, book.codes.astype(np.int32)))
+        return self._adopt(book)
 
     def _is_online(self) -> bool:
         if self.method not in online.RULES:
@@ -98,8 +90,9 @@ class LVQ(ClassifierMixin, BaseEstimator):
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Apply the rule once to each row, in order, at a rate that falls from call to call.
 
-        The first call places the prototypes. It needs `classes` unless `y` holds them all; a
-        class that comes later gets one more prototype, on its first row.
+        The first call places the prototypes, and needs `classes` unless `y` holds them all. A
+        class that comes later gets a prototype on its first row. While there are fewer than
+        `n_prototypes`, misclassified rows become prototypes too.
         """
         first = not hasattr(self, "codebook_")
         rows, labels = self._checked(X, y, reset=first)
@@ -107,29 +100,17 @@ class LVQ(ClassifierMixin, BaseEstimator):
         if not first:
             if classes is not None and not np.array_equal(known, self.classes_):
                 raise ValueError(f"classes must stay {self.classes_.tolist()}, as at first")
+            if not self.codebook_.is_plain:
+                raise ValueError("partial_fit cannot go on from a fit with method='gmlvq'")
             known = self.classes_
-        plan, codes = self._plan(known), _codes(labels, known, "y")
+        plan = make_plan(self, known)
+        batch = Labelled(np.array(rows, dtype=float, order="C"), class_codes("y", labels, known))
         if first:
             rng = inputs.generator(self.random_state)
-            start = training.fit(rows, codes, _first_plan(plan, codes, len(known)), rng)[
-                0
-            ].prototypes
-            seen, own_rates, dtype = 0, np.empty(0), rows.dtype
-        else:
-            start = Labelled(self.codebook_.points, self.codebook_.codes.astype(np.int32))
-            seen, own_rates, dtype = self._seen, self._own_rates, self.codebook_.dtype
-        data = Labelled(np.array(rows, dtype=float, order="C"), codes)
-        present, where = np.unique(codes, return_index=True)
-        start = start.joined(data.take(where[~np.isin(present, start.codes)]))
-        n, drawn = len(start.codes), np.arange(len(rows))
-        own_rates = np.r_[own_rates, np.full(n - len(own_rates), plan.rate)]
-        rates = plan.rate / (1 + (seen + drawn) / (_HALF_LIFE * n))
-        end = online.follow(data, drawn, start, plan.method, rates, own_rates, plan.rate)
-        if not abs(end.points).max() <= LARGEST_VALUE:
-            raise ValueError(f"method={plan.method!r} diverged on these rows; use 'glvq', or fit")
-        self._adopt(self._codebook(Fit(end, None), known, dtype))
-        self._seen, self._own_rates = seen + len(rows), own_rates
-        return self
+            self._stream = streaming.begin(batch, plan, len(known), rng)
+        self._stream = streaming.proceed(self._stream, batch, plan, len(known))
+        dtype = rows.dtype if first else self.codebook_.dtype
+        return self._adopt(self._codebook(Fit(self._stream.prototypes), known, dtype))
 
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row's nearest prototype; a tie goes to the first class."""
@@ -146,56 +127,6 @@ class LVQ(ClassifierMixin, BaseEstimator):
             check_classification_targets(labels)
         return rows, labels
 
-    def _plan(self, classes: np.ndarray) -> Plan:
-        inputs.require_choice("method", self.method, METHODS)
-        n, rate, init = self.n_prototypes, self.learning_rate, self._checked_init(classes)
-        if n is not None:
-            inputs.require_count("n_prototypes", n)
-        if not isinstance(init, str):
-            size = len(init.codes if isinstance(init, Labelled) else init)
-            if n not in (None, size):
-                raise ValueError(f"n_prototypes is {n}, but init has {size} points; leave it out")
-            n = size
-        if n is not None and n < len(classes):
-            raise ValueError(
-                f"n_prototypes must be at least {len(classes)}, one for each class, not {n}"
-            )
-        if rate is None:
-            rate = training.FIRST_RATES[self.method]
-        inputs.require_within("learning_rate", rate, 0.1)
-        if self.steps is not None:
-            inputs.require_count("steps", self.steps, least=0)
-        return Plan(n and int(n), self.method, init, float(rate), self.steps and int(self.steps))
-
-    def _checked_init(self, classes: np.ndarray) -> str | np.ndarray | Labelled:
-        points, labels = self.init, None
-        if isinstance(points, str):
-            inputs.require_choice("init", points, INITS)
-            return points
-        try:
-            if isinstance(points, Codebook):
-                if not points.is_plain:
-                    raise ValueError("the codebook has a map or metric; pass (points, labels)")
-                numbered = np.array_equal(points.labels, np.arange(len(points.labels)))
-                if not numbered or np.array_equal(points.labels, classes):
-                    labels = points.labels
-                points = points.points
-            elif isinstance(points, tuple) and len(points) == 2 and np.ndim(points[0]) == 2:
-                points, labels = points
-            points = Codebook(
-                as_rows(points, inputs.feature_names(self), self.n_features_in_)
-            ).points
-            if labels is None:
-                return points
-            codes = _codes(as_labels(labels, len(points)), classes, "it")
-        except ValueError as error:
-            raise ValueError(f"init is not usable: {error}") from error
-        if lacking := np.delete(classes, codes).tolist():
-            raise ValueError(
-                f"init has no point of class {lacking[0]!r}; add one, or pass the points alone"
-            )
-        return Labelled(points, codes)
-
     def _codebook(self, fit: Fit, classes: np.ndarray, dtype: np.dtype) -> Codebook:
         points, codes = fit.prototypes
         return Codebook(
@@ -209,18 +140,7 @@ class LVQ(ClassifierMixin, BaseEstimator):
             dtype=dtype,
         )
 
-    def _adopt(self, codebook: Codebook) -> None:
+    def _adopt(self, codebook: Codebook) -> Self:
         self.codebook_, self.classes_ = codebook, codebook.classes
         self.prototypes_, self.prototype_labels_ = codebook.points, codebook.labels
-
-
-def _codes(labels: np.ndarray, classes: np.ndarray, owner: str) -> np.ndarray:
-    if strangers := labels[~np.isin(labels, classes)][:1].tolist():
-        raise ValueError(f"{owner} has the label {strangers[0]!r}, which is not among the classes")
-    return np.searchsorted(classes, labels).astype(np.int32)
-
-
-def _first_plan(plan: Plan, codes: np.ndarray, n_classes: int) -> Plan:
-    """A plan that only places prototypes, and leaves room for the classes still to come."""
-    absent = n_classes - len(np.unique(codes))
-    return plan._replace(n=plan.n and plan.n - absent, steps=0)
+        return self

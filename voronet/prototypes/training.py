@@ -9,41 +9,14 @@ from voronet import progress
 from voronet.prototypes import annealing, effort, online, relevance, starts
 from voronet.prototypes.data import Advance, Labelled, right
 from voronet.prototypes.frame import choose_frame, some_rows
+from voronet.prototypes.plan import Plan
 from voronet.prototypes.selection import race
-from voronet.prototypes.soft import Recipe
+from voronet.prototypes.soft import RECIPES
 
-METHODS = ("soft", *online.RULES, "gmlvq")
-FIRST_RATES = {**online.FIRST_RATES, "soft": 0.1, "gmlvq": 0.03}
-
-# The first is the one for when there is no evidence. Noise and few rows favour a low sharpness.
-_RECIPES = tuple(
-    Recipe(*pair)
-    for pair in [
-        (14, 0.3),
-        (14, 0.6),
-        (28, 0.4),
-        (20, 0.1),
-        (7, 0.3),
-        (6, 0.6),
-        (3, 0.3),
-        (56, 0.2),
-    ]
-)
 _TICKS = 1_000_000
 _FEWEST_TO_CHOOSE = 50  # rows; fewer cannot tell recipes apart
 _ROWS_PER_PROTOTYPE = 8  # the default size leaves at least so many
 _LARGEST_SIZE = 512  # by default, or 4 a class
-
-
-class Plan(NamedTuple):
-    """LVQ's parameters, checked."""
-
-    n: int | None
-    method: str
-    init: str | np.ndarray | Labelled
-    rate: float
-    steps: int | None
-    recipe: Recipe = _RECIPES[0]
 
 
 class Fit(NamedTuple):
@@ -74,13 +47,15 @@ def fit(
     start = _start(data, plan, rng)
     with progress.bar("Training prototypes", _TICKS) as advance:
         end = _train(data, start, plan, rng, lambda share: advance(int(_TICKS * share)))
+    if plan.method == "soft":
+        end = Fit(annealing.catch_up(data, end.prototypes, start, plan.recipe, rng))
     first, last = (Labelled(frame.outward(p.points), p.codes) for p in (start, end.prototypes))
     if isinstance(init, Labelled):
         first = init
     if units is None or end.matrix is None:
         return Fit(first), Fit(last)
-    evened = np.eye(len(units)) if given else np.diag(1 / units)
-    return Fit(first, evened), Fit(last, end.matrix / units[:, None])
+    evened = np.eye(len(units)) if given else np.diag(1 / np.asarray(frame.scale))
+    return Fit(first, evened), Fit(last, (end.matrix.T / frame.scale).T)
 
 
 def _start(data: Labelled, plan: Plan, rng: np.random.Generator) -> Labelled:
@@ -116,7 +91,7 @@ def _settle(data: Labelled, plan: Plan, rng: np.random.Generator) -> Plan:
         sizes = [n_classes << k for k in range(max(1, (most // n_classes).bit_length()))]
         plan = _choose(data, [plan._replace(n=n) for n in sizes], rng, slack=1)
     if plan.method == "soft" and plan.steps != 0 and n_rows >= _FEWEST_TO_CHOOSE:
-        plan = _choose(data, [plan._replace(recipe=recipe) for recipe in _RECIPES], rng, slack=0)
+        plan = _choose(data, [plan._replace(recipe=recipe) for recipe in RECIPES], rng, slack=0.5)
     return plan
 
 

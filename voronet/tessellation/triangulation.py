@@ -34,7 +34,7 @@ def triangulate(span: Span) -> Triangulation | None:
         return found
     order = _insertion_order(points)
     order = order[~np.isin(order, span.basis)]
-    grown = grow(span, order, np.ones(len(order), bool), np.zeros((0, 0), bool))
+    grown = grow(span, order, np.ones(len(order), bool))
     if grown is None:
         return None
     used = grown.counts[USED]
@@ -45,14 +45,23 @@ def triangulate(span: Span) -> Triangulation | None:
     return Triangulation(grown.corners[:used][alive], (np.cumsum(alive) - 1)[ties])
 
 
-def grow(span: Span, order: np.ndarray, stays: np.ndarray, met: np.ndarray) -> Mesh | None:
-    """Run `insertion.insert` from the span's basis on, or give None if the mesh grows too big."""
+def grow(
+    span: Span, order: np.ndarray, stays: np.ndarray, met: list[np.ndarray] | None = None
+) -> Mesh | None:
+    """Run `insertion.insert` from the span's basis on, or give None if the mesh grows too big.
+
+    A list `met` gets, for each point of `order`, the neighbours that it has on arrival.
+    """
     mesh, done = _first_simplex(span), 0
     most = SIMPLICES_A_POINT[span.rank] * len(span.points) + SPARE_SIMPLICES
     with progress.bar("Triangulating", len(order)) as advance:
         while done < len(order):
-            part = slice(done, done + 2**16 // span.rank**3)
-            count = _kernels(span).insert(mesh, order[part], stays[part], met[part], 30 * most)
+            part = slice(done, done + (4096 if met is None else 256))
+            # The last column takes the ghost.
+            seen = np.zeros((0 if met is None else 256, len(span.points) + 1), bool)
+            count = _kernels(span).insert(mesh, order[part], stays[part], seen, 30 * most)
+            if met is not None:
+                met.extend(np.flatnonzero(row) for row in seen[:count, :-1])
             done += count
             advance(count)
             if count < len(order[part]):

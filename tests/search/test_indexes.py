@@ -1,0 +1,108 @@
+from functools import partial
+
+import numpy as np
+import pytest
+
+from tests.tables import SHAPES, assert_nearest, hard_table
+from voronet.search import Searcher, layout, planner, stored
+from voronet.search.grid import build_grid
+from voronet.search.indexes import Grid, Plan, Scan, Sieve, Tree
+from voronet.search.searcher import bind_index
+from voronet.search.sieve import build_sieve
+from voronet.search.tree import build_tree
+
+
+def grid(X, y):
+    return build_grid(X, y, planner.grid_budget(*X.shape))
+
+
+def sieve(X, y, axes, by_class):
+    basis = layout.principal_axes(X, X[0])[:, :axes] if axes else None
+    return build_sieve(X, y, basis=basis, by_class=by_class)
+
+
+INDEXES = {
+    **{f"grid {d}-d": (grid, d) for d in (1, 2, 3, 5)},
+    **{f"scan {d}-d": (planner.build_scan, d) for d in (3, 19)},
+    "tree": (partial(build_tree, rotate=False, by_class=False), 2),
+    "tree, rotated, by class": (partial(build_tree, rotate=True, by_class=True), 9),
+    "sieve": (partial(sieve, axes=0, by_class=False), 45),
+    "sieve, rotated, by class": (partial(sieve, axes=27, by_class=True), 27),
+    "sieve, leading axes": (partial(sieve, axes=48, by_class=True), 150),
+}
+
+
+def run(index, X, y, Q):
+    answers = np.full(len(Q), 99)
+    bind_index(index, X, y, Q.dtype)(np.ascontiguousarray(Q), answers)
+    return answers
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("name", INDEXES)
+def test_every_index_gives_the_nearest_class(name, shape):
+    build, d = INDEXES[name]
+    X, y, Q = hard_table(shape, d)
+    index = build(X, y)
+    for rows in (Q, Q.astype("float32")) if shape != "huge" else (Q,):
+        answers = run(index, X, y, rows)
+        answered = answers >= 0
+        assert answered.all() or isinstance(index, Grid)
+        assert_nearest(X, y, rows[answered], answers[answered])
+
+
+@pytest.mark.parametrize("name", INDEXES)
+def test_rows_that_are_not_finite_are_given_up_and_harm_no_other(name):
+    build, d = INDEXES[name]
+    X, y, _ = hard_table("noise", d, classes=300)
+    Q = X[np.argsort(abs(X).max(axis=1))[:21]]
+    expected = y[np.argsort(abs(X).max(axis=1))[:21]]
+    for row, value in {0: np.nan, 5: np.inf, 9: -np.inf, 20: 1e200}.items():
+        Q[row, row % d], expected[row] = value, -1
+    answers = run(build(X, y), X, y, Q)
+    skipped = (answers == -1) if build is grid and d > 3 else False
+    assert ((answers == expected) | skipped).all()
+
+
+@pytest.mark.parametrize("d", [1, 2, 3, 4])
+def test_the_grid_answers_nearly_all_rows_like_its_sites(d):
+    X, y, _ = hard_table("noise", d, n=3000)
+    Q = np.random.default_rng(1).normal(size=(2001, d))
+    answers = run(grid(X, y), X, y, Q)
+    assert np.mean(answers >= 0) > 0.97
+    assert_nearest(X, y, Q[answers >= 0], answers[answers >= 0])
+
+
+@pytest.mark.parametrize(
+    ("n", "d", "kinds"),
+    [(50, 20, [Scan]), (3000, 2, [Grid, Tree]), (1500, 100, [Sieve])],
+)
+def test_each_regime_gets_its_engine(n, d, kinds):
+    X, y, Q = hard_table("noise", d, n)
+    searcher = Searcher(X, y)
+    searcher.prepare(Q.dtype)
+    assert [type(index) for index in searcher.plan.indexes] == kinds
+    Q = np.tile(Q, (3, 1))  # more than one tile
+    assert_nearest(X, y, Q, searcher.classify(Q))
+
+
+class Book:
+    def __init__(self, X, y):
+        self.sites, self.classes = X, np.unique(y)
+
+
+@pytest.mark.parametrize("name", INDEXES)
+def test_a_stored_index_comes_back_whole_and_a_misfit_is_refused(name):
+    build, d = INDEXES[name]
+    X, y, Q = hard_table("noise", d)
+    index = build(X, y)
+    header, arrays = stored.pack(Plan((index,), 1.0))
+    (again,) = stored.unpack(header, arrays.get, Book(X, y)).indexes
+    assert np.array_equal(run(again, X, y, Q), run(index, X, y, Q))
+    assert stored.unpack({**header, "layout": -1}, arrays.get, Book(X, y)) is None
+    with pytest.raises(ValueError, match="does not fit"):
+        stored.unpack(header, arrays.get, Book(X[:600], y))
+    for key, array in arrays.items():
+        if array.dtype == np.int32:
+            with pytest.raises(ValueError, match="does not fit"):
+                stored.unpack(header, {**arrays, key: array + 10**6}.get, Book(X, y))

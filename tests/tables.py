@@ -1,0 +1,56 @@
+"""Seeded tables that are hard on rounding, each large enough to need an index."""
+
+import numpy as np
+
+from tests.oracle import probes
+from voronet import Network
+from voronet.precision import distinct_points
+
+SHAPES = {
+    "noise": lambda X, rng: X,
+    "lattice": lambda X, rng: np.round(2 * X),
+    "far offset": lambda X, rng: X + 1.7e9,
+    "outliers": lambda X, rng: np.vstack([X[:-2], 1e9 * X[-2:]]),
+    "heavy tails": lambda X, rng: X / rng.normal(size=X.shape),
+    "tight clusters": lambda X, rng: 1e-7 * X + np.sign(X[:, :1]),
+    "flat": lambda X, rng: X[:, :1] * np.arange(1, X.shape[1] + 1),
+    "uneven units": lambda X, rng: X * 10.0 ** rng.integers(-4, 5, X.shape[1]),
+    "tiny": lambda X, rng: X * 1e-60,
+    "huge": lambda X, rng: X * 1e60,
+}
+
+
+def hard_table(shape, d, n=700, classes=3):
+    """Distinct rows, class indices that follow them with some noise, and rows to ask about."""
+    rng = np.random.default_rng([d, n])
+    X = rng.normal(size=(n, d))
+    y = np.argsort(np.argsort(X[:, 0] + 0.2 * rng.normal(size=n))) * classes // n
+    X = SHAPES[shape](X, rng)
+    rows, y, _ = distinct_points(X, y)
+    X = X[rows]
+    # Beside the boundary: just short of, on and just past the middle of neighbouring rows.
+    gaps = np.square(X[:60, None] - X).sum(axis=2) + np.where(y[:60, None] == y, np.inf, 0)
+    step = X[gaps.argmin(axis=1)] - X[:60]
+    beside = [X[:60] + share * step for share in (0.49999, 0.5, 0.50001)]
+    return X, y, np.vstack([probes(X, 60), *beside])
+
+
+def assert_nearest(X, y, Q, answers, epsilon=1e-12):
+    """Each answer's class has a row within 1 + epsilon of the nearest; whole-number ties go first."""
+    assert answers.shape == (len(Q),)
+    whole = not (X % 1).any() and np.ptp(X) < 1e4
+    for query, answer in zip(Q.astype(float), answers, strict=True):
+        squares = np.square(X - query).sum(axis=1)
+        assert squares[y == answer].min() <= squares.min() * (1 + epsilon) ** 2
+        if whole and not (2 * query % 1).any() and abs(query - X[0]).max() < 1e4:
+            assert answer == y[squares == squares.min()].min()
+
+
+def random_network(seed):
+    """A network on whole numbers, which may lack planes, cells, links or a layer."""
+    rng = np.random.default_rng(seed)
+    planes, cells, d = [0, 1, 9, 30][seed % 4], [7, 0, 1, 25, 2][seed % 5], 1 + seed % 3
+    links = rng.choice([-1, 1], (cells, planes)) * (rng.random((cells, planes)) < 3 / (planes + 3))
+    cell_class = rng.permutation(4)[np.sort(rng.integers(4, size=cells))]
+    weights, bias = rng.integers(-3, 4, (planes, d)), rng.integers(-3, 4, planes)
+    return Network(weights, bias, links, cell_class, 2, origin=np.ones(d), classes=list("abcd"))

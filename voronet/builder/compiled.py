@@ -1,0 +1,21 @@
+"""The partition, compiled. Small jobs run the same source in the interpreter and never load this."""
+
+from numba.extending import register_jitable
+
+from voronet.builder import facets, leaves, polytopes, tree
+from voronet.jit import kernel
+
+for _small in (polytopes.height, polytopes.slack, polytopes.extent, polytopes.move, leaves.cosine):
+    register_jitable(error_model="numpy", _nrt=False, forceinline=True)(_small)
+for _large in (
+    *(polytopes.clip, polytopes.trim, facets.nearest_site),
+    *(leaves.outline, leaves.is_sharp, leaves.find_witness),
+    *(tree.coincide, tree.choose_plane, tree.settle, tree.split),
+):
+    register_jitable(error_model="numpy", _nrt=False)(_large)
+
+cut_facets = kernel(facets.cut_facets)
+keep_convex = kernel(facets.keep_convex)
+link_leaves = kernel(leaves.link_leaves)
+grow = kernel(tree.grow)
+merge_siblings = kernel(tree.merge_siblings)

@@ -1,0 +1,144 @@
+"""The region at the end of a path of planes. Plain Python, which `compiled` also hands to numba."""
+
+import numpy as np
+
+from voronet.builder.facets import CLEAR
+from voronet.builder.polytopes import NAMES, Space, height, move, slack, trim
+
+# A node of the partition is a row of these: the region on SIDE of PLANE within PARENT's. In a leaf,
+# SITE is the nearest site, or EMPTY.
+PARENT, PLANE, SIDE, SITE = range(4)
+EMPTY, SPLIT = -1, -2
+
+# Walls at less than this angle form a wedge whose tip rounding may move a long way.
+SHARP = 2.0**-7
+
+
+def outline(
+    space: Space, nodes: np.ndarray, node: int, top: int, walls: np.ndarray
+) -> tuple[int, int]:
+    """Write at `top` the vertices of all that rounding may send to `node`, in every orthant.
+
+    `walls` gets the nodes on the path whose planes cut anything off. Gives the end of the
+    vertices and the number of walls.
+    """
+    count, size = 0, space.dimension + 1
+    for first in range(0, space.orthants * size, size):
+        if top + size + 1 >= len(space.pool):
+            raise MemoryError
+        end, step = move(space.pool, first, first + size, top), node
+        while step and end > top:
+            cut = trim(space, top, end, size - 1, nodes[step, PLANE], nodes[step, SIDE], 4.0)
+            if cut >= 0:
+                end, at = cut, 0
+                while at < count and walls[at] != step:
+                    at += 1
+                walls[at], count = step, max(count, at + 1)
+            step = nodes[step, PARENT]
+        top = end
+    return top, count
+
+
+def is_sharp(space: Space, nodes: np.ndarray, walls: np.ndarray, start: int, end: int) -> bool:
+    """Whether the walls at some vertex leave no room between them, as in a sliver or a needle."""
+    normals = space.pool[-8:]
+    for vertex in range(start, end):
+        count = 0
+        for wall in walls:
+            plane, side = nodes[wall, PLANE], nodes[wall, SIDE]
+            if side * height(space, vertex, plane) < CLEAR * slack(space, vertex, plane):
+                if count == len(normals):
+                    return True
+                x, y, z = space.planes[plane, 0], space.planes[plane, 1], space.planes[plane, 2]
+                scale = side / np.sqrt(x * x + y * y + z * z)
+                normals[count, 0], normals[count, 1] = x * scale, y * scale
+                normals[count, 2] = z * scale
+                count += 1
+        for a in range(count):
+            for b in range(a):
+                ab = cosine(normals, a, b)
+                if ab < SHARP**2 / 2 - 1:
+                    return True
+                for c in range(b if space.dimension == 3 or space.pool[0, 3] == 0 else 0):
+                    ac, bc = cosine(normals, a, c), cosine(normals, b, c)
+                    # Three normals in one plane, and in no half of it.
+                    flat = 1 + 2 * ab * ac * bc - ab * ab - ac * ac - bc * bc < SHARP**2
+                    if (
+                        flat
+                        and ab < ac * bc
+                        and ac < ab * bc
+                        and bc < ab * ac
+                        and ab + ac + bc < -0.9
+                    ):
+                        return True
+    return False
+
+
+def cosine(normals: np.ndarray, a: int, b: int) -> float:
+    total = normals[a, 0] * normals[b, 0] + normals[a, 1] * normals[b, 1]
+    return total + normals[a, 2] * normals[b, 2]
+
+
+def find_witness(
+    space: Space, nodes: np.ndarray, walls: np.ndarray, start: int, end: int, near: float
+) -> None:
+    """Write at `end` a point as far clear of the walls as is needed, or can be found.
+
+    It is a mean of the vertices that discounts those further than `near` from the origin, since
+    far away all sites are about as near.
+    """
+    pool, best, furthest = space.pool, -np.inf, np.inf
+    while best < CLEAR**2 and near < 16 * furthest:
+        total = furthest = 0.0
+        for axis in range(4):
+            pool[end + 1, axis] = 0
+        for vertex in range(start, end):
+            distance = abs(pool[vertex, 0]) + abs(pool[vertex, 1]) + abs(pool[vertex, 2])
+            weight = near / (near + distance)
+            total, furthest = total + weight, max(furthest, distance)
+            for axis in range(4):
+                pool[end + 1, axis] += weight * pool[vertex, axis]
+        for axis in range(4):
+            pool[end + 1, axis] /= total
+        depth = np.inf
+        for wall in walls:
+            plane, side = nodes[wall, PLANE], nodes[wall, SIDE]
+            depth = min(depth, side * height(space, end + 1, plane) / slack(space, end + 1, plane))
+        if depth > best:
+            best = depth
+            move(pool, end + 1, end + 2, end)
+        near *= 16
+
+
+def link_leaves(
+    space: Space,
+    nodes: np.ndarray,
+    leaves: np.ndarray,
+    prune: bool,
+    walls: np.ndarray,
+    links: np.ndarray,
+) -> int:
+    """Fill `links` with (index into `leaves`, node on its path), and count them.
+
+    With `prune`, only the planes that bound a leaf are linked. Dropping a link can only enlarge
+    a cell, so the cells still cover all space.
+    """
+    top, count = space.orthants * (space.dimension + 1), 0
+    for leaf in range(len(leaves)):
+        size, step, end, sharp = 0, leaves[leaf], top, True
+        if prune:
+            end, size = outline(space, nodes, step, top, walls)
+            sharp = is_sharp(space, nodes, walls[:size], top, end)
+        while step and not prune:
+            walls[size], size, step = step, size + 1, nodes[step, PARENT]
+        for wall in walls[:size]:
+            needed = sharp
+            for vertex in range(top, end):
+                for name in range(NAMES, NAMES + space.dimension):
+                    needed |= space.pool[vertex, name] == nodes[wall, PLANE]
+            if needed:
+                if count == len(links):
+                    raise MemoryError
+                links[count, 0], links[count, 1] = leaf, wall
+                count += 1
+    return count

@@ -1,0 +1,80 @@
+"""What a construction hands over, and how that becomes a `Network`."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from voronet.builder.frame import Frame
+from voronet.builder.size import MOST_WEIGHTS, too_big
+from voronet.network import Network
+from voronet.tessellation.planes import blocks
+
+
+class Wiring(NamedTuple):
+    """Cells in order of priority. A link asks that a query be nearer one site than another."""
+
+    cells: np.ndarray  # (links,)
+    pairs: np.ndarray  # (links, 2): the nearer site, then the further one
+    cell_class: np.ndarray
+    default_class: int
+
+
+def from_cells(cells: list[np.ndarray], cell_class: list[int], default_class: int) -> Wiring:
+    """The wiring of cells given as one array of pairs each."""
+    owners = np.repeat(np.arange(len(cells)), [len(pairs) for pairs in cells])
+    pairs = np.concatenate([np.zeros((0, 2), np.int64), *cells])
+    return Wiring(owners, pairs, np.array(cell_class, np.int64), default_class)
+
+
+def first_equals(frame: Frame, pairs: np.ndarray) -> np.ndarray:
+    """For each pair, the first pair whose plane has the same numbers."""
+    width = frame.sites.shape[1] + 1
+    factors = np.random.default_rng(0).integers(2**63, size=width, dtype=np.uint64) * 2 + 1
+    hashes = np.empty(len(pairs), np.uint64)
+    for part in blocks(len(pairs), width):
+        bits = np.ascontiguousarray(frame.planes(pairs[part])[0]).view(np.uint64)
+        hashes[part] = ((bits ^ bits >> 31 ^ bits >> 51) * factors).sum(axis=1)
+    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    firsts = firsts[groups]
+    repeats = np.flatnonzero(firsts != np.arange(len(pairs)))
+    for part in blocks(len(repeats), width):
+        rows = repeats[part]
+        differ = (frame.planes(pairs[rows])[0] != frame.planes(pairs[firsts[rows]])[0]).any(axis=1)
+        firsts[rows[differ]] = rows[differ]
+    return firsts
+
+
+def assemble(frame: Frame, wiring: Wiring, merge_planes: bool) -> Network:
+    """The network of `wiring`, with one plane for each pair of sites or each set of equal ones."""
+    book, (n, k) = frame.codebook, frame.sites.shape
+    nearer, further = wiring.pairs.T
+    keys = np.minimum(nearer, further) * n + np.maximum(nearer, further)
+    keys, pair = np.unique(keys, return_inverse=True)
+    pairs = np.c_[np.divmod(keys, n)]
+    firsts = first_equals(frame, pairs) if merge_planes else np.arange(len(pairs))
+    firsts, plane = np.unique(firsts, return_inverse=True)
+    if len(firsts) * book.n_features > MOST_WEIGHTS:
+        raise too_big(f"{len(firsts):,} planes of {book.n_features:,} weights")
+
+    weights, bias = np.empty((len(firsts), book.n_features)), np.empty(len(firsts))
+    sides = np.empty(len(pairs), np.int64)
+    for part in blocks(len(pairs), max(k, book.n_features)):
+        planes, sides[part] = frame.planes(pairs[part])
+        weights[plane[part]], bias[plane[part]] = frame.fold(planes)
+    weights.flags.writeable = False  # so that `Network` need not copy them
+
+    signs = sides[pair] * np.where(nearer < further, 1, -1)
+    shape = len(wiring.cell_class), len(firsts)
+    links = sparse.csr_array((signs, (wiring.cells, plane[pair])), shape=shape).sign()
+    return Network(
+        weights,
+        bias,
+        links,
+        wiring.cell_class,
+        wiring.default_class,
+        origin=frame.origin,
+        classes=book.classes,
+        feature_names=book.feature_names,
+        dtype=book.dtype,
+    )

@@ -1,0 +1,126 @@
+"""Which Voronoi cells share a facet, from linear programs: for any number of dimensions.
+
+With a point at the origin, a rival at s bounds its cell by ``2 x . s / |s|^2 <= 1``. By Farkas's
+lemma that follows from the other rivals' bounds just when ``s / |s| = sum m_j s_j / |s_j|`` for
+some ``m >= 0`` with ``sum m_j |s_j| <= |s|``. HiGHS proposes m, which is then checked against the
+points themselves. A bound in doubt is kept.
+"""
+
+from typing import Any
+
+import numpy as np
+
+# A bound is dropped only if that changes no ratio of distances by more than about this.
+TOLERANCE = 1e-11
+
+
+def lengths(steps: np.ndarray) -> np.ndarray:
+    """The length of each row, without overflow or underflow."""
+    largest = abs(steps).max(axis=1, keepdims=True).clip(min=5e-324)
+    return largest[:, 0] * np.linalg.norm(steps / largest, axis=1)
+
+
+class FacetTests:
+    """Tests among distinct `points`, which stop solving programs once `steps` are spent."""
+
+    def __init__(self, points: np.ndarray, steps: float) -> None:
+        self.points, self.steps = points, steps
+        self.undecided = 0
+        centred = points - np.median(points, axis=0)
+        centred /= lengths(centred).clip(min=5e-324)[:, None]
+        _, spread, axes = np.linalg.svd(centred, full_matrices=False)
+        self.axes = axes[spread > 1e-13 * spread[0]].T if spread[-1] <= 1e-13 * spread[0] else None
+        if points.shape[1] > len(points) and self.axes is None:
+            self.axes = axes.T
+        # Every two corners of a simplex are neighbours.
+        self.simplex = len(points) <= points.shape[1] + 1 and _independent(points[1:] - points[0])
+
+    def facets(self, point: int, rivals: np.ndarray, asked: np.ndarray) -> np.ndarray:
+        """Of the `rivals` that the mask `asked` picks, those that bound the cell of `point`."""
+        if self.simplex:
+            return rivals[asked]
+        return rivals[self.needed(self.points[rivals] - self.points[point], asked)]
+
+    def needed(self, steps: np.ndarray, asked: np.ndarray) -> np.ndarray:
+        """The mask `asked`, less the `steps` whose bounds follow from those that are left."""
+        length = lengths(steps)
+        units = steps / length[:, None]
+        flat = units if self.axes is None else units @ self.axes
+        keep = asked.copy()
+        doubtful = _without_witness(flat * (length.min() / length)[:, None], np.flatnonzero(asked))
+        solver = None
+        # Far rivals are the likeliest to go, which makes the later programs smaller.
+        for rival in doubtful[np.argsort(-length[doubtful], kind="stable")].tolist():
+            if self.steps <= 0:
+                self.undecided += 1
+                continue
+            solver = solver or _program(flat, (length / np.median(length)).clip(max=1e12))
+            solver.changeColBounds(rival, 0, 0)
+            for row, value in enumerate(flat[rival].tolist()):
+                solver.changeRowBounds(row, value, value)
+            solver.run()
+            pivots = max(solver.getInfoValue("simplex_iteration_count")[1], 0)
+            self.steps -= (pivots + 10) * (flat.size + 3000)
+            mix = np.array(solver.getSolution().col_value).clip(min=0)
+            mix[rival] = 0
+            used = np.flatnonzero(mix)
+            error = abs(mix[used] @ units[used] - units[rival]).sum() + 1e-15 * mix.sum()
+            if error <= TOLERANCE and mix @ length <= length[rival] * (1 + TOLERANCE):
+                keep[rival] = False
+            else:
+                solver.changeColBounds(rival, 0, np.inf)
+        return keep
+
+
+def _independent(steps: np.ndarray) -> bool:
+    spread = np.linalg.svd(steps / lengths(steps)[:, None], compute_uv=False)
+    return bool((spread > 1e-9).all())
+
+
+def _without_witness(inverted: np.ndarray, asked: np.ndarray) -> np.ndarray:
+    """The `asked` rows of `inverted` that a cheap search cannot show to be corners of their hull.
+
+    A row is a corner if it alone is the furthest in some direction, the origin counted as a row.
+    The search starts from the row itself, then from the row after whitening, and from there each
+    round moves a point of the other rows' hull towards it (Gilbert's method).
+    """
+    rows = np.r_[inverted, np.zeros_like(inverted[:1])]
+    directions = rows[asked]
+    for attempt in range(32):
+        if attempt == 1:
+            rows = rows - rows.mean(axis=0)
+            spread, axes = np.linalg.eigh(rows.T @ rows)
+            rows = rows @ (axes / np.sqrt(spread.clip(min=1e-10 * spread[-1])))
+            directions = rows[asked]
+        scores = directions @ rows.T
+        each = np.arange(len(asked))
+        own = scores[each, asked]
+        scores[each, asked] = -np.inf
+        best = scores.argmax(axis=1)
+        margin = 1e-7 * abs(directions * rows[asked]).sum(axis=1) + 1e-300
+        left = own - scores[each, best] <= margin
+        asked, directions, best = asked[left], directions[left], best[left]
+        if not len(asked):
+            break
+        move = directions - (rows[asked] - rows[best])
+        share = (directions * move).sum(axis=1) / ((move * move).sum(axis=1) + 1e-300)
+        directions = directions - share.clip(0, 1)[:, None] * move
+    return asked
+
+
+def _program(units: np.ndarray, costs: np.ndarray) -> Any:
+    """Minimise ``costs @ m`` over ``m >= 0``, with a row for each entry of ``m @ units``."""
+    import highspy
+
+    count, width = units.shape
+    solver = highspy.Highs()
+    for option in {"output_flag": False, "presolve": "off"}.items():
+        solver.setOptionValue(*option)
+    solver.setOptionValue("simplex_iteration_limit", 100 * width + 1000)
+    none = np.zeros(0, np.int32)
+    solver.addRows(width, np.zeros(width), np.zeros(width), 0, none, none, np.zeros(0))
+    starts = np.arange(count, dtype=np.int32) * width
+    rows = np.tile(np.arange(width, dtype=np.int32), count)
+    bounds = np.zeros(count), np.full(count, np.inf)
+    solver.addCols(count, costs, *bounds, units.size, starts, rows, units.ravel())
+    return solver

@@ -1,0 +1,59 @@
+"""The pairs of cells that share a facet, by whichever method suits the points."""
+
+import numpy as np
+
+from voronet import progress
+from voronet.tessellation.delaunay import MOST_DIMENSIONS, delaunay_edges
+from voronet.tessellation.linear import FacetTests
+from voronet.tessellation.span import affine_span
+
+METHODS = ("auto", "delaunay", "lp")
+
+# The most points for each method; for Delaunay by dimension, and unlimited up to three.
+DELAUNAY_POINTS = {4: 100_000, 5: 20_000}
+LP_POINTS = 2_000
+LP_STEPS = 3e11
+
+FEWER = "use fewer base points, such as the prototypes of voronet.LVQ"
+
+
+def find_edges(sites: np.ndarray, method: str = "auto") -> tuple[np.ndarray, str]:
+    """The sorted pairs i < j of distinct `sites` whose cells share a facet, and the method used."""
+    if method not in METHODS:
+        raise ValueError(f"method must be one of {METHODS}, not {method!r}")
+    n = len(sites)
+    if method != "lp":
+        span = affine_span(sites, MOST_DIMENSIONS)
+        if span is None and method == "delaunay":
+            raise ValueError(
+                f"method='delaunay' takes up to {MOST_DIMENSIONS} dimensions; use method='lp'"
+            )
+        if span is not None:
+            edges = delaunay_edges(span) if n <= DELAUNAY_POINTS.get(span.rank, n) else None
+            if edges is None:
+                raise ValueError(
+                    f"the triangulation of {n:,} points in {span.rank} dimensions is too big; "
+                    + FEWER
+                )
+            return edges, "delaunay"
+    if n > LP_POINTS:
+        raise ValueError(
+            f"{n:,} points have {n * (n - 1) // 2:,} pairs, and LP tests take up to "
+            f"{LP_POINTS:,} points; {FEWER}"
+        )
+    return _tested_edges(sites), "lp"
+
+
+def _tested_edges(sites: np.ndarray) -> np.ndarray:
+    n = len(sites)
+    tests = FacetTests(sites, LP_STEPS)
+    touch = ~np.eye(n, dtype=bool)
+    with progress.bar("Testing pairs", n - 1) as advance:
+        for point in range(n - 1):
+            rivals = np.flatnonzero(touch[point])
+            found = tests.facets(point, rivals, rivals > point)
+            touch[point + 1 :, point] = np.isin(np.arange(point + 1, n), found)
+            if tests.undecided:
+                raise ValueError(f"the LP tests of {n:,} points take too many steps; {FEWER}")
+            advance(1)
+    return np.argwhere(np.tril(touch).T)
