@@ -1,0 +1,168 @@
+"""Wraps a codebook's or a network's code in the names and checks that all headers share."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field, replace
+from textwrap import fill, indent
+
+import numpy as np
+
+from voronet.codebook import Codebook
+from voronet.export.c.branches import write_network
+from voronet.export.c.listing import Listing, initialiser, string
+from voronet.export.c.nearest import write_codebook
+from voronet.network import Network
+from voronet.summary import Summary
+
+MOST_NUMBERS = 50_000_000
+_CALL_STACK = 160  # bytes for saved registers and scalars
+
+
+@dataclass(frozen=True)
+class Header:
+    """A C header, and what its `predict` takes on a device when built with ``-Os``.
+
+    Attributes
+    ----------
+    text : str
+        ASCII.
+    flash_bytes : int
+        The tables, exactly, and an allowance for the code. Labels, feature names and the
+        compiler's software floating point, where they are used, come on top.
+    ram_bytes : int
+        Stack: the arrays, exactly, and an allowance for registers. There is no other RAM.
+    """
+
+    text: str = field(repr=False)
+    flash_bytes: int
+    ram_bytes: int
+
+
+def make_header(
+    source: Codebook | Network, dtype: np.dtype, prefix: str, summary: Summary
+) -> Header:
+    """The header that classifies rows of `dtype` as `source` does."""
+    if not isinstance(prefix, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", prefix):
+        raise ValueError(
+            f"prefix must be an ASCII letter, then letters, digits or underscores, not {prefix!r}"
+        )
+    _require_small(source)
+    c = Listing(prefix, dtype)
+    names = _label_function(c, source.classes)
+    if source.feature_names is not None:
+        names += "\n\n" + _text_function(c, "feature", "name of a feature", source.feature_names)
+    c.require_finite("x", dtype, source.n_features)
+    if isinstance(source, Codebook):
+        write_codebook(c, source)
+    else:
+        write_network(c, source)
+    flash, ram = c.flash, c.stack + _CALL_STACK
+    body = c.fill(
+        _BODY,
+        checks=_NEEDS_NAN + _NEEDS_DOUBLE * c.needs_double,
+        features=source.n_features,
+        classes=len(source.classes),
+        definitions="\n\n".join([names, *c.definitions]),
+        steps="\n".join(c.steps),
+    )
+    # A .vnet file can put any text in a summary; none of it may end the comment.
+    keeps = re.sub(r"[^A-Za-z0-9 .,:+-]", " ", replace(summary, dtype=dtype.name).guarantee)
+    text = c.fill(
+        _FILE,
+        keeps=fill(f"It keeps {keeps}.", 96, initial_indent=" * ", subsequent_indent=" * "),
+        flash=f"{flash:,}",
+        ram=f"{ram:,}",
+        # Two models with one prefix then clash, where a plain guard would drop the second unseen.
+        digest=hashlib.sha256(body.encode()).hexdigest()[:12].upper(),
+        body=body,
+    )
+    return Header(text + "\n", flash, ram)
+
+
+def _require_small(source: Codebook | Network) -> None:
+    if isinstance(source, Codebook):
+        numbers = source.sites.size + np.size(source.matrix)
+    else:
+        numbers = source.weights.size + 2 * source.n_links
+    if numbers > MOST_NUMBERS:
+        raise ValueError(
+            f"a C header holds up to {MOST_NUMBERS:,} numbers, and this model has {numbers:,}; "
+            "use prototypes or minimize it"
+        )
+
+
+def _label_function(c: Listing, classes: np.ndarray) -> str:
+    if classes.dtype.kind in "biu" and int(classes[-1]) < 2**63:
+        values = indent(initialiser(classes.astype(np.int64)), "    ")
+        return c.fill(_INTEGERS, n=len(classes), values=values)
+    texts = classes if classes.dtype.kind == "S" else classes.astype(str)
+    return _text_function(c, "label", "label of a class", texts.tolist())
+
+
+def _text_function(c: Listing, word: str, what: str, texts: tuple[str, ...]) -> str:
+    values = "\n".join(f"        {string(text)}," for text in texts)
+    return c.fill(_TEXTS, word=word, what=what, n=len(texts), values=values)
+
+
+_FILE = """
+/* A classifier written by voronet.
+$keeps
+ * ${p}_predict takes about $flash bytes of flash and $ram of stack. */
+#ifndef ${p}_H$digest
+#define ${p}_H$digest
+
+$body
+
+#endif
+"""
+
+_BODY = """
+#include <float.h>
+#include <stdint.h>
+$checks
+#define ${p}_FEATURES $features
+#define ${p}_CLASSES $classes
+typedef $input ${p}_input;
+
+$definitions
+
+/* The class index of a row of ${p}_FEATURES values, or -1 if it can have none. */
+static inline int32_t ${p}_predict(const ${p}_input *x)
+{
+$steps
+}
+"""
+
+_NEEDS_NAN = """
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "this model must see NaN and infinity: build this file without -ffast-math or -Ofast"
+#endif
+"""
+
+_NEEDS_DOUBLE = """\
+#if DBL_MANT_DIG < 53
+#error "this model needs a 64-bit double"
+#endif
+"""
+
+_INTEGERS = """
+/* The label of a class, or INT64_MIN for an index that has none. */
+static inline int64_t ${p}_label(int32_t at)
+{
+    static const int64_t labels[$n] = {
+$values
+    };
+    return at >= 0 && at < $n ? labels[at] : INT64_MIN;
+}
+"""
+
+_TEXTS = """
+/* The $what in UTF-8, or "" for an index that has none. */
+static inline const char *${p}_$word(int32_t at)
+{
+    static const char *const texts[$n] = {
+$values
+    };
+    return at >= 0 && at < $n ? texts[at] : "";
+}
+"""
