@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import re
+import tracemalloc
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -17,7 +18,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from voronet.io.tables import Options, bulk, columns, grid, open_table, text
+from voronet.io.tables import Options, bulk, columns, dat, grid, npz, open_table, parquet, text
 from voronet.io.tables.dataset import read_dataset
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -60,8 +61,6 @@ def refused(message):
 SPELLINGS = {
     "plain": PLAIN,
     "byte-order mark": "\ufeff" + PLAIN,
-    "utf-16": PLAIN.replace(",", "\t").encode("utf-16"),
-    "gzip": gzip.compress(PLAIN.encode()),
     "crlf": PLAIN.replace("\n", "\r\n"),
     "cr": PLAIN.replace("\n", "\r"),
     "no last newline": PLAIN.strip(),
@@ -71,7 +70,6 @@ SPELLINGS = {
     "decimal commas in quotes": re.sub(r"(\d)\.(\d+)", r'"\1,\2"', PLAIN),
     "semicolons and points": PLAIN.replace(",", ";"),
     "bars": PLAIN.replace(",", "|"),
-    "aligned by spaces": PLAIN.replace(",", "   "),
     "spaces around": PLAIN.replace(",", " , "),
     "all quoted": re.sub(r"([^,\n]+)", r' "\1"', PLAIN),
     "title": "Results, 2024\n\n" + PLAIN,
@@ -125,7 +123,7 @@ def test_a_path_is_only_a_path(name):
         (EUROPEAN + "1.5;2;a\n", "row 6, column 'x': '1.5' is not a number as the others"),
         ("x,who,kind\n1,Ann,a\n2,Bo,b\n", "leave it out with --ignore"),
         (PLAIN.encode() + b"1,2,\xe9\n", "row 6: a byte is NUL or not utf-8"),
-        (gzip.compress(PLAIN.encode())[:-9], "t.csv: not a readable text file"),
+        (gzip.compress(PLAIN.encode(), mtime=0), "give it its format's suffix"),
         (PLAIN + BODY * 2 + "50.25,30.3,Total\n", "row 14: this row is the total"),
     ],
 )
@@ -140,7 +138,8 @@ def test_a_fault_is_named_by_its_place(content, message):
         ("x;k\n1,500;a\n", "decimal", {",": [[1.5]], ".": [[1500]]}),
         ("x;k\n1.500;a\n", "decimal", {".": [[1.5]], ",": [[1500]]}),
         ('x,k\n"1,500",a\n', "decimal", {",": [[1.5]], ".": [[1500]]}),
-        ("1,5;a\n2,5;a\n", "separator", {";": [[1.5], [2.5]], ",": [[1], [2]]}),
+        ("1,5\ta;b\n2,5\ta;b\n", "separator", {"\t": [[1.5], [2.5]], ",": [[1], [2]]}),
+        ("x k\n1  a\n 2 b\n", "separator", {" ": [[1], [2]]}),
         ("400,class\n1,a\n2,a\n", "header", {1: [[1], [2]], 0: [[400], [1], [2]]}),
         ("0,1,2\n5,6,7\n", "header", {1: [[5, 6]], 0: [[0, 1], [5, 6]]}),
     ],
@@ -169,8 +168,19 @@ def test_a_known_name_is_not_taken_for_a_title():
         read("x\n1,5\n2,5\n", likely_names=("x",))
 
 
-def test_another_encoding():
-    assert read("x,k\n1,é\n".encode("cp1252"), encoding="cp1252").labels.tolist() == ["é"]
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding(encoding):
+    content = "x,k\n1,é\n".encode(encoding)
+    with refused(f"--encoding {encoding}"):
+        read(content)
+    assert read(content, encoding=encoding).labels.tolist() == ["é"]
+
+
+def test_gzip():
+    assert_sample(read(gzip.compress(EUROPEAN.encode()), "t.CSV.GZ"))
+    for content in (gzip.compress(PLAIN.encode())[:-9], PLAIN):
+        with refused("t.csv.gz: not a readable text file"):
+            read(content, "t.csv.gz")
 
 
 def test_columns_go_by_name_in_any_case_or_by_number():
@@ -229,14 +239,21 @@ def test_what_is_written_comes_back_exactly(small_blocks, rows, separator, mark,
 
 
 CELLS = ["1", "2.5", " 3 ", '"4"', ' "5"', '"6"7', "", "a", '"a,b"', '"', "nan", "0x1", "1e", "\t"]
+CELLS += ['"a""b"', 'a"b', '""', '"a\n\nb"', "\ufeff1", "+1", "1_0", "1d2", "é"]
 
 
 @settings(with_fixtures, max_examples=300)
-@given(st.lists(st.lists(st.sampled_from(CELLS + ["8"] * 20), min_size=2, max_size=4), max_size=3))
-def test_the_bulk_parser_changes_no_result(small_blocks, monkeypatch, rows):
+@given(
+    rows=st.lists(st.lists(st.sampled_from(CELLS + ["8"] * 30), max_size=4), max_size=4),
+    separator=st.sampled_from(",\t "),
+    ignore=st.sampled_from([(), ("x",)]),
+)
+def test_the_bulk_parser_changes_no_result(small_blocks, monkeypatch, rows, separator, ignore):
+    content = PLAIN + "1,2,a\n" + "\n".join(",".join(row) for row in rows)
+
     def outcome():
         try:
-            data = read(PLAIN + "".join(",".join(row) + "\n" for row in rows), separator=",")
+            data = read(content.replace(",", separator), separator=separator, ignore=ignore)
         except ValueError as error:
             return str(error)
         return data.values.tolist(), data.labels.tolist(), data.rows.tolist()
@@ -325,7 +342,44 @@ def test_npz():
 
 
 def test_lvq_pak_data():
-    assert_sample(read("2\n# note\n" + BODY.replace(",", " "), "t.dat"), names=())
+    content = "2\n# note\n" + BODY.replace(",", " ")
+    assert_sample(read(content, "t.dat"), names=())
+    with refused("t.dat, row 7, column 3: the label is missing"):
+        read(content + "1 2\n", "t.dat")
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_an_archive_of_several_blocks(monkeypatch, order, save):
+    monkeypatch.setattr(npz, "BLOCK_VALUES", 5)
+    save("t.npz", X=np.array(VALUES, ">f8", order=order), y=np.array(LABELS, "S")[:, None])
+    assert_sample(read(None, "t.npz"), names=())
+    assert read(None, "t.npz", label="1").labels.tolist() == [x for x, _ in VALUES]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.csv.gz", "t.dat", "t.npz", "t.parquet"])
+def test_memory_does_not_grow_with_a_streamed_file(monkeypatch, name):
+    for module in (dat, npz, parquet):
+        monkeypatch.setattr(module, "BLOCK_VALUES", 4096)
+    monkeypatch.setattr(text, "_BLOCK_CHARACTERS", 8192)
+    monkeypatch.setattr(grid, "_HEAD_ROWS", 40)
+    X = np.tile(np.arange(8.0), (30_000, 1))
+    lines = "0,1,2,3,4,5,6,7\n" * len(X)
+    if name == "t.npz":
+        np.savez_compressed(name, X=X)
+    elif name == "t.parquet":
+        pq.write_table(pa.table(list(X.T), list("abcdefgh")), name)
+    else:
+        content = ("8\n" + lines.replace(",", " ") if name == "t.dat" else lines).encode()
+        Path(name).write_bytes(gzip.compress(content) if name.endswith("gz") else content)
+    with open_table(name, Options(header=0)) as table:
+        tracemalloc.start()
+        sizes = [len(block.rows) for block in table.blocks(table.columns)]
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert sum(sizes) == len(X)
+    assert max(sizes) < 1100
+    assert peak < X.nbytes / 4
 
 
 @pytest.mark.parametrize("name", ["t.npz", "t.parquet", "t.xlsx"])

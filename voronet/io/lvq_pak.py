@@ -9,19 +9,32 @@ import math
 import re
 import warnings
 from array import array
+from codecs import BOM_UTF8
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from voronet import validation
+from voronet import limits, validation
 from voronet.codebook import Codebook
 from voronet.io import atomic
 from voronet.io.atomic import FilePath
+from voronet.io.tables.labels import as_typed
 
 # These words steer SOM_PAK's training and stand among a row's labels.
 _QUALIFIERS = ("weight=", "fixed=")
+
+
+class Point(NamedTuple):
+    """One row of a file."""
+
+    line: int
+    values: Sequence[float]
+    label: str  # "" if it has none
 
 
 def read_data(path: FilePath) -> tuple[np.ndarray, np.ndarray | None]:
@@ -29,13 +42,13 @@ def read_data(path: FilePath) -> tuple[np.ndarray, np.ndarray | None]:
 
     Labels are integers if every one prints back as typed, and otherwise text.
     """
-    _, rows, labels, lines = _read(path)
+    rows, labels, lines = _read(path)
     if any(labels) and not all(labels):
         raise ValueError(
             f"{path}, line {lines[labels.index('')]}: the label is missing, "
             "though other rows have one"
         )
-    return rows, _typed(labels) if any(labels) else None
+    return rows, as_typed(labels) if any(labels) else None
 
 
 def read_codebook(path: FilePath) -> Codebook:
@@ -44,18 +57,15 @@ def read_codebook(path: FilePath) -> Codebook:
     Points without a label among labelled ones, such as the units of a map that won no row,
     are dropped with a warning.
     """
-    header, rows, labels, _ = _read(path)
-    if len(header) >= 4 and header[1] in (b"hexa", b"rect") and b"".join(header[2:4]).isdigit():
-        units = int(header[2]) * int(header[3])
-        if units != len(rows):
-            raise ValueError(f"{path}: the map has {units} units, but the file holds {len(rows)}")
-    if not any(labels):
-        return Codebook(rows)
+    rows, labels, _ = _read(path)
     kept = [bool(label) for label in labels]
-    if not all(kept):
+    if any(kept) and not all(kept):
         dropped = f"{kept.count(False)} of {len(kept)} points have no label and are dropped"
         warnings.warn(f"{path}: {dropped}", stacklevel=2)
-    return Codebook(rows[kept], _typed(list(compress(labels, kept))))
+    with _naming(path):
+        if not any(kept):
+            return Codebook(rows)
+        return Codebook(rows[kept], as_typed(list(compress(labels, kept))))
 
 
 def write_data(path: FilePath, X: Any, y: Any = None) -> None:
@@ -75,26 +85,50 @@ def write_codebook(path: FilePath, codebook: Codebook) -> None:
     _write(path, f"{codebook.n_features} lvq", codebook.points, codebook.labels)
 
 
-def _read(path: FilePath) -> tuple[list[bytes], np.ndarray, list[str], list[int]]:
-    """The header's words, the rows, their labels ("" for none) and their line numbers."""
+def read_points(path: FilePath) -> Generator[Point, None, None]:
+    """The rows of a file, one at a time. There is one at least."""
     header: list[bytes] = []
-    values, labels, lines, width = array("d"), [], [], 0
+    width = count = 0
     with Path(path).open("rb") as file:
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(iter(partial(file.readline, limits.LONGEST_LINE), b""), 1):
+            where = f"{path}, line {number}"
+            if len(line) == limits.LONGEST_LINE:
+                raise ValueError(f"{where}: it is longer than the limit of {len(line):,} bytes")
             if number == 1:
-                line = line.removeprefix(b"\xef\xbb\xbf")
+                line = line.removeprefix(BOM_UTF8)
             if line.startswith(b"#") or not (words := line.split()):
                 continue
-            where = f"{path}, line {number}"
             if not header:
                 header, width = words, _width(words, where)
                 continue
-            values.extend(_values(words[:width], width, where))
-            labels.append(_label(words[width:], where))
-            lines.append(number)
-    if not lines:
+            count += 1
+            yield Point(number, _values(words[:width], width, where), _label(words[width:], where))
+    if not count:
         raise ValueError(f"{path} holds no rows")
-    return header, np.frombuffer(values).reshape(-1, width), labels, lines
+    if shape := re.match(rb"(?:hexa|rect) (\d{1,9}) (\d{1,9})\b", b" ".join(header[1:4])):
+        units = int(shape[1]) * int(shape[2])
+        if units != count:
+            raise ValueError(f"{path}: the map has {units} units, but the file holds {count}")
+
+
+def _read(path: FilePath) -> tuple[np.ndarray, list[str], list[int]]:
+    """All the rows, their labels and their line numbers."""
+    values, labels, lines = array("d"), [], []
+    for point in read_points(path):
+        values.extend(point.values)
+        labels.append(point.label)
+        lines.append(point.line)
+        with _naming(path):
+            limits.check_table(len(lines), len(point.values))
+    return np.frombuffer(values).reshape(len(lines), -1), labels, lines
+
+
+@contextmanager
+def _naming(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
 
 
 def _width(header: list[bytes], where: str) -> int:
@@ -104,35 +138,33 @@ def _width(header: list[bytes], where: str) -> int:
     return int(header[0])
 
 
-def _values(words: list[bytes], width: int, where: str) -> list[float]:
+def _values(words: list[bytes], width: int, where: str) -> Sequence[float]:
     if len(words) < width:
         raise ValueError(f"{where}: there are {len(words)} values for {width} features")
-    values = []
-    for column, word in enumerate(words, 1):
-        try:
-            value = math.nan if b"_" in word else float(word)
-        except ValueError:
-            value = math.nan
-        if not math.isfinite(value):
-            problem = "marks a missing value" if word == b"x" else "is not a finite number"
-            shown = word[:40].decode(errors="replace")
-            raise ValueError(f"{where}, column {column}: {shown!r} {problem}")
-        values.append(value)
-    return values
+    if values := _finite(words):
+        return values
+    column, word = next((n, word) for n, word in enumerate(words, 1) if not _finite([word]))
+    problem = "marks a missing value" if word == b"x" else "is not a finite number"
+    shown = word[:40].decode(errors="replace")
+    raise ValueError(f"{where}, column {column}: {shown!r} {problem}")
+
+
+def _finite(words: list[bytes]) -> Sequence[float] | None:
+    try:
+        values = array("d", map(float, words))
+    except ValueError:
+        return None
+    return values if all(map(math.isfinite, values)) and b"_" not in b"".join(words) else None
 
 
 def _label(words: list[bytes], where: str) -> str:
     try:
-        return next((w for w in map(bytes.decode, words) if not w.startswith(_QUALIFIERS)), "")
+        label = next((w for w in map(bytes.decode, words) if not w.startswith(_QUALIFIERS)), "")
     except UnicodeDecodeError:
         raise ValueError(f"{where}: the label is not UTF-8 text; convert the file") from None
-
-
-def _typed(labels: list[str]) -> np.ndarray:
-    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,18}", label) for label in set(labels))
-    if whole and all(-(2**63) <= int(label) < 2**63 for label in set(labels)):
-        return np.array([int(label) for label in labels], dtype=np.int64)
-    return np.array(labels)
+    if "\0" in label:
+        raise ValueError(f"{where}: the label holds a NUL byte")
+    return label
 
 
 def _write(path: FilePath, header: str, rows: np.ndarray, labels: np.ndarray | None) -> None:

@@ -11,8 +11,8 @@ __all__ = ["Options", "Table", "open_table"]
 
 # The module for each suffix, imported on use. Any other file is delimited text.
 _READERS = {
-    ".dat": "arrays",
-    ".npz": "arrays",
+    ".dat": "dat",
+    ".npz": "npz",
     ".parquet": "parquet",
     ".pq": "parquet",
     ".ods": "workbook",

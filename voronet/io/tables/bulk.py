@@ -1,65 +1,86 @@
 """Arrow's parser, for the stretches of delimited text that it reads just as `Grid` does."""
 
-import csv
+from codecs import BOM_UTF8
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
+from voronet import limits
 from voronet.io.tables.grid import Grid
 from voronet.io.tables.table import Block
 
+_QUOTE, _NEWLINE = b'"\n'
+
 
 def parse_lines(
-    grid: Grid, lines: list[str], first_row: int, features: list[int], label: int | None
+    grid: Grid, text: str, first_row: int, features: list[int], label: int | None
 ) -> Block | None:
     """The block that these lines hold, or None if they must be read cell by cell."""
-    nothing = grid.separator + " \t\r\n"
-    kept = [number for number, line in enumerate(lines) if line.lstrip(nothing)]
-    lines = [lines[number] for number in kept]
-    text = "".join(lines)
-    if not lines or grid.separator == " " or text.startswith("\ufeff"):
+    content = text.encode() + (b"" if text.endswith("\n") else b"\n")
+    codes, separator = np.frombuffer(content, np.uint8), grid.separator.encode()
+    ends = np.flatnonzero(codes == _NEWLINE)
+    if _QUOTE in content and not _plainly_quoted(codes, ends, separator):
         return None
-    if '"' in text and not _one_row_each(lines, text, grid.separator):
+    starts, nothing = np.append(0, ends[:-1] + 1), separator + b" \t\n"
+    filled = ~np.isin(codes[starts], list(nothing))
+    for line in np.flatnonzero(~filled).tolist():
+        filled[line] = bool(content[starts[line] : ends[line]].lstrip(nothing))
+    if not filled.all():
+        content = codes[np.repeat(filled, ends - starts + 1)].tobytes()
+    # Arrow would drop a byte-order mark, and find empty cells in a run of spaces.
+    padded = separator == b" " and (b"  " in content or (codes[starts] == ord(" ")).any())
+    if not content or content.startswith(BOM_UTF8) or padded:
         return None
-    last = next(csv.reader(lines[-1:], delimiter=grid.separator)) if '"' in lines[-1] else None
-    width = max(grid.width, len(last) if last else lines[-1].count(grid.separator) + 1)
+    first = codes[starts[filled.argmax()] : ends[filled.argmax()]]
+    outside_quotes = np.cumsum(first == _QUOTE) % 2 == 0
+    width = max(grid.width, 1 + np.count_nonzero(first[outside_quotes] == ord(separator)))
+    if width > 2 * limits.MOST_FEATURES:
+        return None
 
     types = dict.fromkeys(features, pa.float64())
-    types |= {} if label is None else {label: pa.string()}
+    types |= {} if label is None else {label: pa.dictionary(pa.int32(), pa.string())}
     types |= dict.fromkeys([*grid.blank, *range(grid.width, width)], pa.null())
-    # Arrow's threads may outlive Python, so they get memory of Arrow's own.
-    sink = pa.BufferOutputStream()
-    sink.write(text.encode())
-    data = sink.getvalue()
     try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(data),
-            arrow_csv.ReadOptions(
-                column_names=list(map(str, range(width))), block_size=data.size, use_threads=False
-            ),
-            arrow_csv.ParseOptions(delimiter=grid.separator),
-            arrow_csv.ConvertOptions(
-                column_types={str(column): kind for column, kind in types.items()},
-                include_columns=list(map(str, types)),
-                null_values=[""],
-                decimal_point=grid.mark,
-            ),
-        )
+        table = _read_csv(content, grid, width, types)
     except pa.ArrowInvalid:
         return None
     numbers = table.select(range(len(features))).combine_chunks()
-    if table.num_rows != len(lines) or any(column.null_count for column in numbers.columns):
+    if table.num_rows != filled.sum() or any(column.null_count for column in numbers.columns):
         return None
     values = numbers.to_batches()[0].to_tensor().to_numpy()
-    labels = [] if label is None else [cell.strip() for cell in table[str(label)].to_pylist()]
-    return Block(values, labels, first_row + np.array(kept))
+    labels = [] if label is None else _labels(table[str(label)].combine_chunks())
+    return Block(values, labels, first_row + np.flatnonzero(filled))
 
 
-def _one_row_each(lines: list[str], text: str, separator: str) -> bool:
-    """Whether each line is a whole row, in quotes that Arrow and the csv module read alike."""
-    try:
-        rows = sum(1 for _ in csv.reader(lines, delimiter=separator, strict=True))
-    except csv.Error:
+def _plainly_quoted(codes: np.ndarray, ends: np.ndarray, separator: bytes) -> bool:
+    """Whether all quotes enclose whole cells, each on one line."""
+    quotes = np.flatnonzero(codes == _QUOTE)
+    if (np.searchsorted(quotes, ends) % 2).any():
         return False
-    return rows == len(lines) and ' "' not in text
+    outside = np.append(codes[quotes[::2] - 1], codes[quotes[1::2] + 1])
+    return bool(np.isin(outside, [_QUOTE, _NEWLINE, *separator]).all())
+
+
+def _read_csv(content: bytes, grid: Grid, width: int, types: dict[int, pa.DataType]) -> pa.Table:
+    # Arrow's threads may outlive Python, so they get memory of Arrow's own.
+    sink = pa.BufferOutputStream()
+    sink.write(content)
+    return arrow_csv.read_csv(
+        pa.BufferReader(sink.getvalue()),
+        arrow_csv.ReadOptions(
+            column_names=list(map(str, range(width))), block_size=len(content), use_threads=False
+        ),
+        arrow_csv.ParseOptions(delimiter=grid.separator),
+        arrow_csv.ConvertOptions(
+            column_types={str(column): kind for column, kind in types.items()},
+            include_columns=list(map(str, types)),
+            null_values=[""],
+            decimal_point=grid.mark,
+        ),
+    )
+
+
+def _labels(column: pa.DictionaryArray) -> list[object]:
+    distinct = np.array([cell.strip() for cell in column.dictionary.to_pylist()], dtype=object)
+    return distinct[np.from_dlpack(column.indices)].tolist()

@@ -62,9 +62,9 @@ def loose(name: str) -> str:
 
 def listing(items: Iterable[object], most: int = 8) -> str:
     """The first few items, for a message."""
-    shown = [quoted(item) for item in items]
-    rest = f" and {len(shown) - most} more" if len(shown) > most else ""
-    return ", ".join(shown[:most]) + rest
+    every = list(items)
+    rest = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(map(quoted, every[:most])) + rest
 
 
 def quoted(item: object) -> str:

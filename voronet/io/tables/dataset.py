@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voronet import progress
+from voronet import limits, progress
 from voronet.io.tables.labels import as_typed
 from voronet.io.tables.table import Table
 
@@ -39,16 +39,17 @@ class Dataset:
 def read_dataset(table: Table, features: list[int], label: int) -> Dataset:
     """Read all of `table`. There must be a row at least."""
     values, rows, labels = np.empty((0, len(features))), [], list[Any]()
-    with progress.bar("Reading rows") as advance:
+    _check_size(table, table.n_rows or 0, features)
+    with progress.bar("Reading rows", table.n_rows) as advance:
         for block in table.blocks(features, label):
             start = len(values)
+            _check_size(table, start + len(block.rows), features)
             values = values.astype(block.values.dtype, copy=False)
             # Growing in place spares the second copy that joining the blocks would take.
             values.resize((start + len(block.rows), len(features)), refcheck=False)
             values[start:] = block.values
             rows.append(block.rows)
-            stored = block.labels
-            labels += stored.tolist() if isinstance(stored, np.ndarray) else stored
+            labels += block.labels
             advance(len(block.rows))
     if not len(values):
         raise table.fault("there are no rows of data")
@@ -56,3 +57,8 @@ def read_dataset(table: Table, features: list[int], label: int) -> Dataset:
     numbers = np.concatenate(rows)
     with table.locating(numbers, features, label):
         return Dataset(values, as_typed(labels), table, numbers, features, label)
+
+
+def _check_size(table: Table, rows: int, features: list[int]) -> None:
+    with table.locating(np.empty(0), features):
+        limits.check_table(rows, len(features))

@@ -7,6 +7,7 @@ from statistics import mode
 
 import numpy as np
 
+from voronet import limits
 from voronet.io.tables.cells import (
     Cell,
     Record,
@@ -60,6 +61,8 @@ class Grid(Table):
             if _extent(cells) and row >= (self.options.header or 0):
                 head.append((row, cells))
                 size += len(cells)
+                with self.locating(np.empty(0), []):
+                    limits.check_table(0, _extent(cells) - 1)
             if len(head) >= (_HEAD_ROWS if size < _HEAD_CELLS else _FEWEST_ROWS):
                 break
         return head

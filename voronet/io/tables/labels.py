@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from voronet import limits
 from voronet.io.tables.cells import loose
 from voronet.validation import RowError, as_labels
 
@@ -25,12 +26,16 @@ def as_typed(labels: Sequence[Any]) -> np.ndarray:
     commonest: dict[str, str] = {}
     spelling = {}
     for label, _ in counts.most_common():
-        text = label if isinstance(label, str) else label.decode(errors="backslashreplace")
+        text = str(as_plain(label))
         if not text:
             raise RowError(labels.index(label), None, "the label is missing")
         spelling[label] = commonest.setdefault(unicodedata.normalize("NFC", text), text)
-    typed = np.array([spelling[label] for label in labels], dtype=str)
-    return typed.astype(np.int64) if all(map(_is_integer, commonest)) else typed
+    limits.check_classes(len(commonest))
+    typed = np.array(list(spelling.values()), dtype=str)
+    if all(map(_is_integer, commonest)):
+        typed = typed.astype(np.int64)
+    place = {label: index for index, label in enumerate(spelling)}
+    return typed[np.fromiter(map(place.__getitem__, labels), np.intp, len(labels))]
 
 
 def _is_integer(text: str) -> bool:
@@ -41,7 +46,14 @@ def identity(label: Any) -> Any:
     """What is equal for the same label in two files, of which one may hold it as text."""
     if isinstance(label, float) and label.is_integer():
         label = int(label)
-    return unicodedata.normalize("NFC", str(label))
+    return unicodedata.normalize("NFC", str(as_plain(label)))
+
+
+def places(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Each label's index in `classes`, which come from another file, or -1 if it has none."""
+    known = {identity(label): index for index, label in enumerate(classes.tolist())}
+    distinct, which = np.unique(labels, return_inverse=True)
+    return np.array([known.get(identity(label), -1) for label in distinct.tolist()], int)[which]
 
 
 def lookalikes(labels: np.ndarray) -> list[tuple[str, str]]:
@@ -57,9 +69,16 @@ def lookalikes(labels: np.ndarray) -> list[tuple[str, str]]:
     return pairs
 
 
+def as_plain(label: Any) -> str | int | float:
+    """A label as text or a number, which JSON can hold."""
+    if isinstance(label, bytes):
+        return label.decode(errors="backslashreplace")
+    return label if isinstance(label, int | float) else str(label)
+
+
 def as_cell(label: Any) -> str:
     """A label as one CSV cell. An apostrophe keeps a spreadsheet from running it as a formula."""
-    text = label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label)
+    text = str(as_plain(label))
     start = unicodedata.normalize("NFKC", text).lstrip(" \n")
     harmless = text in ("+", "-") or _PLAIN_NUMBER.fullmatch(text)
     if start.startswith(("=", "+", "-", "@", "\t", "\r")) and not harmless:

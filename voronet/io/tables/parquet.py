@@ -18,7 +18,10 @@ def read(path: str, options: Options, resources: ExitStack) -> "Parquet":
     with _parsing(path):
         # Given a name rather than a file, Arrow would take "s3://..." for an address.
         source = resources.enter_context(pa.OSFile(os.fsencode(path)))
-        return Parquet(path, ParquetFile(source, buffer_size=1 << 16, pre_buffer=False))
+        file = ParquetFile(
+            source, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True
+        )
+        return Parquet(path, file)
 
 
 def _parsing(path: str) -> Any:
@@ -30,7 +33,7 @@ class Parquet(Table):
 
     def __init__(self, path: str, file: ParquetFile) -> None:
         self.path, self.file, self.schema = path, file, file.schema_arrow
-        self.names = self.schema.names
+        self.names, self.n_rows = self.schema.names, file.metadata.num_rows
         # pandas saves an unnamed index as a last column, which would pass for the labels.
         self.columns = [
             column
@@ -75,6 +78,8 @@ def _floats(column: pa.Array, kind: pa.DataType) -> pa.Array:
 
 def _labels(column: pa.Array) -> list[object]:
     """Numbers and truth values stay what they are; dates and the like become text."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
     if pa.types.is_temporal(column.type) or pa.types.is_decimal(column.type):
         column = column.cast(pa.string())
     return column.to_pylist()

@@ -33,7 +33,7 @@ class Block(NamedTuple):
     """Consecutive rows of a table."""
 
     values: np.ndarray  # (n, features), float
-    labels: Sequence[object] | np.ndarray  # (n,), as stored; empty if none were asked for
+    labels: Sequence[object]  # (n,), as stored; empty if none were asked for
     rows: np.ndarray  # (n,), the row numbers that the user sees
 
 
@@ -44,6 +44,7 @@ class Table(ABC):
     columns: list[int]  # those that hold anything
     names: list[str] | None = None  # by column; "" for one that has no name
     label_column: int | None = None  # where the format itself tells which it is
+    n_rows: int | None = None  # likewise
 
     @abstractmethod
     def _blocks(self, features: list[int], label: int | None) -> Iterator[Block]: ...

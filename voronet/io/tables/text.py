@@ -1,72 +1,82 @@
-"""Delimited text. Python's csv module splits the rows; Arrow speeds up the regular stretches."""
+"""Delimited text, gzipped or not. CleverCSV tells the separator."""
 
-import codecs
 import csv
 import gzip
 import io
+import math
 import sys
 import zlib
 from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
-from itertools import chain, islice
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack
+from itertools import islice
 from typing import Any, TextIO
 
-import numpy as np
-
-from voronet.io.tables.cells import Record, looks_numeric
+from voronet.io.tables.cells import Record
 from voronet.io.tables.grid import Grid
-from voronet.io.tables.table import BLOCK_VALUES, Block, Options, parsing
+from voronet.io.tables.table import BLOCK_VALUES, Block, Column, Options, parsing
+from voronet.limits import LONGEST_LINE
 
-_BLOCK_CHARACTERS = 4 * BLOCK_VALUES
+_BLOCK_CHARACTERS = 2 * BLOCK_VALUES
 _SEPARATORS = ",;\t|"
-_SAMPLE_LINES = 40
+
+# The separator is judged on this many lines, or on fewer if they hold this many characters.
+_SAMPLE_LINES, _SAMPLE_CHARACTERS, _FEWEST_LINES = 30, 30_000, 4
 
 
 def read(path: str, options: Options, resources: ExitStack) -> "Text":
-    raw: Any = sys.stdin.buffer if path == "-" else resources.enter_context(Path(path).open("rb"))  # noqa: SIM115
-    path = "standard input" if path == "-" else path
-    stream: Any = io.BufferedReader(raw)
-    resources.callback(stream.detach)
-    with _unzipping(path):
-        if stream.peek(2).startswith(b"\x1f\x8b"):
-            stream = gzip.GzipFile(fileobj=stream)
-        wide = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    encoding = options.encoding or ("utf-16" if wide else "utf-8")
-    file = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
+    opener: Any = gzip.open if path.lower().endswith(".gz") else open
+    source = sys.stdin.buffer if path == "-" else resources.enter_context(opener(path, "rb"))
+    # A byte that does not decode is kept, so that its row can be named.
+    file = io.TextIOWrapper(source, options.encoding or "utf-8-sig", errors="surrogateescape")
     resources.callback(file.detach)
-    return Text(path, _Lines(path, file), options)
-
-
-def _unzipping(path: str) -> Any:
-    return parsing(path, "text file", EOFError, zlib.error, gzip.BadGzipFile, UnicodeError)
+    return Text(_Lines("standard input" if path == "-" else path, file), options)
 
 
 class _Lines:
-    """A file's lines, checked to be text. `taken` counts those that have left `waiting`."""
+    """A file's text, by line or by stretch. `taken` counts the lines that were handed out."""
 
     def __init__(self, path: str, file: TextIO) -> None:
         self.path, self.file, self.taken = path, file, 0
         self.waiting: deque[str] = deque()
-        if self.fill():
-            self.waiting[0] = self.waiting[0].removeprefix("\ufeff")
+
+    def _reading(self) -> AbstractContextManager[None]:
+        return parsing(self.path, "text file", EOFError, zlib.error, gzip.BadGzipFile, UnicodeError)
+
+    def stretch(self) -> str:
+        """The next whole lines. The caller counts them as taken, or puts them back."""
+        with self._reading():
+            text = "".join(self.waiting) + self.file.read(_BLOCK_CHARACTERS)
+            rest = self.file.readline(LONGEST_LINE)
+        self.waiting.clear()
+        if len(rest) == LONGEST_LINE:
+            raise self._fault(text, f"it is longer than the limit of {LONGEST_LINE:,} characters")
+        text += rest
+        unreadable = text.find("\0")
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            unreadable = error.start
+        if unreadable >= 0:
+            raise self._fault(
+                text[:unreadable],
+                f"a byte is NUL or not {self.file.encoding.removesuffix('-sig')}; name the "
+                "encoding, as in --encoding cp1252 or --encoding utf-16, or if the file is not "
+                "plain text, give it its format's suffix, such as .csv.gz or .xlsx",
+            )
+        return text
+
+    def _fault(self, before: str, problem: str) -> ValueError:
+        row = self.taken + 1 + before.count("\n")
+        return ValueError(f"{self.path}, row {row}: {problem}")
+
+    def put_back(self, text: str) -> None:
+        self.waiting.extend(io.StringIO(text))
 
     def fill(self) -> bool:
         """Read on if no line is waiting, and tell whether one is now."""
         if not self.waiting:
-            with _unzipping(self.path):
-                self.waiting.extend(self.file.readlines(_BLOCK_CHARACTERS))
-            for row, line in enumerate(self.waiting, self.taken + 1):
-                try:
-                    readable = "\0" not in line and (line.isascii() or line.encode())
-                except UnicodeEncodeError:
-                    readable = False
-                if not readable:
-                    raise ValueError(
-                        f"{self.path}, row {row}: a byte is NUL or not {self.file.encoding}; if "
-                        "the file is a text table, name its encoding, as in --encoding cp1252"
-                    )
+            self.put_back(self.stretch())
         return bool(self.waiting)
 
     def __iter__(self) -> Iterator[str]:
@@ -75,51 +85,38 @@ class _Lines:
             yield self.waiting.popleft()
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    # Strict, or else a quote that is never closed would swallow the rest of the file.
-    for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
-        yield [cell.strip() for cell in cells]
+def _sniff(lines: _Lines) -> str:
+    """The separator, or "" for a single column."""
+    from clevercsv import Detector
 
-
-def _find_separator(lines: _Lines, decimal: str | None) -> str:
-    """The separator that brings out the most numbers, and then the most even rows."""
-    sample = list(islice(filter(str.strip, lines.waiting), _SAMPLE_LINES))
-    if sample and len(said := sample[0].strip('"\r\n')) == 5 and said.startswith("sep="):
-        return said[4]
-
-    def score(separator: str) -> tuple[int, int]:
-        rows: list[list[str]] = []
-        with suppress(csv.Error):  # the sample may end inside quotes
-            rows.extend(_split(sample, separator))
-        numbers = sum(map(looks_numeric, chain.from_iterable(rows)))
-        return numbers, -len(set(map(len, rows)))
-
-    # A separator that is absent would make one number of "1,2,3".
-    present = [s for s in _SEPARATORS if any(s in line for line in sample)]
-    if decimal in present and not any('"' in line for line in sample):
-        present.remove(decimal)
-    scores = {separator: score(separator) for separator in present}
-    best = max(scores.values(), default=(0, 0))
-    if not best[0]:
-        spaced = score(" ")[0] > score("\t")[0]
-        return " " if spaced else max(present, key="".join(sample).count, default="\t")
-    winner, *rivals = (separator for separator in present if scores[separator] == best)
-    if rivals:
+    lines.fill()
+    first = list(islice(filter(str.strip, lines.waiting), _SAMPLE_LINES))
+    count = max(_FEWEST_LINES, _SAMPLE_CHARACTERS // max(map(len, first), default=1))
+    sample = "\n".join(line[:_SAMPLE_CHARACTERS].rstrip("\n") for line in first[:count])
+    dialect = Detector().detect(sample, delimiters=_SEPARATORS)
+    # Split at its decimal commas, a table would still read as numbers and labels.
+    if dialect is None or (
+        dialect.delimiter == "," and all(";" in s or "\t" in s for s in first[len(first) // 2 :])
+    ):
         raise ValueError(
-            f"{lines.path}: either {winner!r} or {rivals[0]!r} may separate the columns; "
-            "say which with --separator"
+            f"{lines.path}: cannot tell what separates the columns; name it with --separator"
         )
-    return winner
+    return str(dialect.delimiter)
 
 
 class Text(Grid):
-    def __init__(self, path: str, lines: _Lines, options: Options) -> None:
-        self.path, self.lines = path, lines
-        self.separator = options.separator or _find_separator(lines, options.decimal)
-        super().__init__(path, self._records(), options, self.separator)
+    def __init__(self, lines: _Lines, options: Options) -> None:
+        self.lines, self.found = lines, options.separator or _sniff(lines)
+        super().__init__(lines.path, self._records(), options, self.found or "\t")
 
-    def _records(self, last_line: float = np.inf) -> Iterator[Record]:
-        rows = _split(self.lines, self.separator)
+    def fault(self, problem: str, row: int | None = None, column: Column = None) -> ValueError:
+        if not self.found and self.lines.taken:
+            problem += " (read as one column; if it has more, name the --separator, such as space)"
+        return super().fault(problem, row, column)
+
+    def _records(self, last_line: float = math.inf) -> Iterator[Record]:
+        # Strict, or else a quote that is never closed would swallow the rest of the file.
+        rows = csv.reader(self.lines, delimiter=self.separator, skipinitialspace=True, strict=True)
         while (row := self.lines.taken + 1) <= last_line:
             try:
                 cells = next(rows, None)
@@ -127,19 +124,18 @@ class Text(Grid):
                 raise self.fault(f"a quote is open or out of place ({error})", row) from None
             if cells is None:
                 return
-            if row > 1 or not self.separator.join(cells).startswith("sep="):
-                yield row, list(cells)
+            if row > 1 or not self.separator.join(cells).startswith("sep="):  # a note to Excel
+                yield row, [cell.strip() for cell in cells]
 
     def _body(self, features: list[int], label: int | None) -> Iterator[Block]:
         lines = self.lines
-        while lines.fill():
+        while text := lines.stretch():
             from voronet.io.tables.bulk import parse_lines
 
-            if block := parse_lines(self, list(lines.waiting), lines.taken + 1, features, label):
-                lines.taken += len(lines.waiting)
-                lines.waiting.clear()
+            if block := parse_lines(self, text, lines.taken + 1, features, label):
+                lines.taken += text.count("\n")
                 yield block
             else:
-                yield self._convert(
-                    self._records(lines.taken + len(lines.waiting)), features, label
-                )
+                lines.put_back(text)
+                records = self._records(lines.taken + len(lines.waiting))
+                yield self._convert(records, features, label)
