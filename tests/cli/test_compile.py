@@ -35,6 +35,23 @@ def test_form_and_dtype_reach_the_onnx_file(cli):
     assert Path("layers.onnx").read_bytes() != Path("scores.onnx").read_bytes()
 
 
+def test_string_labels_can_be_left_out(cli):
+    cli.ok("compile iris.csv --no-string-labels -o m.onnx")
+    outputs = onnxruntime.InferenceSession("m.onnx").get_outputs()
+    assert [output.type for output in outputs] == ["tensor(int64)"] * 2
+    assert cli.labels("m.onnx iris.csv") == read_csv("iris.csv")[1].tolist()
+
+
+def test_a_c_header_is_reported_with_its_needs(cli):
+    line = "-o m.h --prefix iris --dtype float32"
+    printed = cli.ok(f"compile iris.csv -o m.vnet {line}")
+    header = voronet.load("m.vnet").to_c(prefix="iris", dtype="float32")
+    assert Path("m.h").read_text() == header.text
+    assert f"{header.flash_bytes:,} bytes of flash and {header.ram_bytes:,} of RAM" in printed
+    (file,) = json.loads(cli.ok(f"export m.vnet {line} --json"))["files"]
+    assert (file["flash_bytes"], file["ram_bytes"]) == (header.flash_bytes, header.ram_bytes)
+
+
 def test_the_report_gives_accuracy_and_files(cli):
     Path("a.csv").write_text("id,x,y,k\nA,0,0,1\nB,9,1,2\n")
     Path("b.csv").write_text("K,y,x\n1,0,1\n2,0,8\n2,0,2\nnew,0,0\n")
@@ -46,8 +63,9 @@ def test_the_report_gives_accuracy_and_files(cli):
     assert "count as wrong: 'new'" in result.stderr
     assert "50.00% (2 of 4 rows)" in cli.ok(line)
     summary = voronet.load("m.vnet").summary()
-    assert json.loads(cli.ok("info m.vnet --json")) == summary.as_dict()
-    assert cli.ok("info m.vnet") == f"{summary}\n"
+    names = {"labels": [1, 2], "feature_names": ["x", "y"]}
+    assert json.loads(cli.ok("info m.vnet --json")) == summary.as_dict() | names
+    assert cli.ok("info m.vnet").endswith(f" 'x', 'y'\n{summary}\n")
 
 
 def test_an_archive_holds_both_training_and_test_rows(cli):
@@ -97,7 +115,11 @@ def test_slips_are_pointed_out(cli):
         ("iris.csv -o m.txt", "m.txt: the name must end in"),
         ("iris.csv -o nowhere/m.onnx", "the folder nowhere does not exist"),
         ("iris.csv -o link.onnx", "link.onnx is an input too"),
-        ("iris.csv --dtype float32", "apply to ONNX"),
+        ("iris.csv --dtype float32", "--dtype applies to no output; add -o NAME.onnx or"),
+        ("iris.csv --prefix iris -o m.onnx", "--prefix applies to no output; add -o NAME.h"),
+        ("iris.csv --prefix 1st -o m.h", "m.h: prefix"),
+        ("iris.csv --minimize training -o m.cod", "a .cod file needs base points"),
+        ("zero.csv --minimize accuracy --validation new.csv", "new.csv, row 3, column 'k': no tr"),
         ("iris.csv --scale -o new.onnx -o m.cod", "m.cod: an LVQ_PAK codebook cannot hold"),
     ],
 )
@@ -105,6 +127,7 @@ def test_a_refusal_is_one_line_and_harms_no_file(cli, arguments, message):
     Path("old.vnet").write_text("precious")
     Path("bad.csv").write_text("x,y,k\n1,2,a\n\n3,NaN,b\n")
     Path("zero.csv").write_text("x,y,k\n1,2,a\n\n0,0,b\n")
+    Path("new.csv").write_text("x,y,k\n1,2,a\n0,0,c\n")
     Path("link.onnx").symlink_to("iris.csv")
     assert message in cli.refusal(f"compile -o old.vnet {arguments}")
 
@@ -116,6 +139,13 @@ def test_a_refusal_is_one_line_and_harms_no_file(cli, arguments, message):
         "--prototypes 0",
         "--prototypes 5 --metric cosine",
         "--separator ab",
+        "--seed 1",
+        "--max-units 9",
+        "--time-limit 5",
+        "--tolerance 0.1 --minimize training",
+        "--tolerance 2 --minimize accuracy",
+        "--validation iris.csv",
+        "--test-part x",
         "--encoding hex",
     ],
 )

@@ -16,6 +16,7 @@ main(sys.argv[1:], standalone_mode=False)
 print(*sys.modules, file=sys.stderr)
 """
 HEAVY = {"matplotlib", "networkx", "numba", "onnx", "onnxruntime", "pandas", "pyarrow", "sklearn"}
+HEAVY |= {"dask", "joblib", "scipy", "tqdm"}
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
 
@@ -26,6 +27,7 @@ PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subproce
         ("compile --help", HEAVY | {"numpy"}),
         ("compile iris.csv -o new.onnx", HEAVY - {"onnx"}),
         ("predict m.vnet iris.csv", HEAVY),
+        ("compile digits-train.csv -o new.onnx", HEAVY - {"onnx", "pyarrow"}),
         ("predict m.onnx iris.csv", HEAVY - {"onnxruntime"}),
     ],
 )

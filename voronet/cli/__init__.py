@@ -1,12 +1,14 @@
 """The `voronet` command. Each subcommand has a file, and imports what it needs when it runs."""
 
+import sys
 import warnings
+from contextlib import nullcontext
 from typing import Any
 
 import click
 
 from voronet import progress
-from voronet.cli import compile, export, info, predict
+from voronet.cli import compile, export, frontier, info, predict
 
 _INTERRUPTED = 130
 
@@ -24,7 +26,10 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with progress.shown(), warnings.catch_warnings():
+            with (
+                progress.shown() if sys.stderr.isatty() else nullcontext(),
+                warnings.catch_warnings(),
+            ):
                 warnings.showwarning = _show_warning
                 return super().invoke(ctx)
         except BrokenPipeError:
@@ -42,7 +47,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[compile.command, predict.command, export.command, info.command],
+    commands=[compile.command, predict.command, export.command, info.command, frontier.command],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="voronet", prog_name="voronet")

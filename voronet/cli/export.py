@@ -12,19 +12,16 @@ from voronet.cli.report import Report
 @click.argument("model")
 @options.writing
 @options.reporting
-def command(
-    model: str, outputs: tuple[str, ...], form: str | None, dtype: str | None, as_json: bool
-) -> None:
+def command(model: str, outputs: Outputs, as_json: bool) -> None:
     """Write a saved model in other formats.
 
     MODEL is a .vnet or .cod file.
     """
-    if not outputs:
+    if not outputs.paths:
         raise click.UsageError("Name a file to write, as in -o model.onnx.")
     if model.lower().endswith(".onnx"):
         raise ValueError(f"{model}: an ONNX file cannot be exported; compile with -o NAME.vnet")
-    files = Outputs(outputs, form, dtype)
-    files.check(model)
+    outputs.check(model)
     report = Report()
-    report.add_files(files.write(voronet.load(model)))
+    report.add_files(outputs.write({"": voronet.load(model)}))
     report.show(as_json)

@@ -2,14 +2,17 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import voronet
 from voronet.io import atomic
+
+Facts = dict[str, Any]
 
 
 def load_model(path: str) -> Any:
@@ -40,28 +43,38 @@ class Outputs:
     paths: Sequence[str]
     form: str | None
     dtype: str | None
+    no_string_labels: bool
+    prefix: str | None
 
-    def check(self, *inputs: str | None) -> None:
-        """Refuse what cannot be written, before the work starts."""
+    def check(self, *inputs: str | None, network: bool = False) -> None:
+        """Refuse what cannot be written, before the work starts; `network` if it will give one."""
+        suffixes = set(map(_suffix, self.paths))
         for path in self.paths:
             if _suffix(path) not in _WRITERS:
                 raise ValueError(f"{path}: the name must end in one of {', '.join(_WRITERS)}")
-        if (self.form or self.dtype) and ".onnx" not in map(_suffix, self.paths):
-            raise ValueError("--form and --dtype apply to ONNX files; add -o NAME.onnx")
+        for name, users in _APPLY_TO.items():
+            if getattr(self, name) not in (None, False) and suffixes.isdisjoint(users):
+                cure = " or ".join(f"-o NAME{suffix}" for suffix in users)
+                raise ValueError(f"--{name.replace('_', '-')} applies to no output; add {cure}")
+        if network and (".cod" in suffixes or self.form in ("scores", "grid")):
+            asked = "a .cod file" if ".cod" in suffixes else f"--form {self.form}"
+            raise ValueError(f"{asked} needs base points, and a minimised network has none")
         check_targets(self.paths, inputs)
 
-    def write(self, model: "voronet.Model") -> dict[str, int]:
-        """Write all the files or none, and return their sizes."""
-        sizes = {}
+    def write(self, models: Mapping[str, "voronet.Model"]) -> list[Facts]:
+        """Write all the files or none, each model with its key at the end of the name's stem."""
+        files = []
         with ExitStack() as replacements:
-            for path in dict.fromkeys(self.paths):
+            for (tag, model), name in product(models.items(), dict.fromkeys(self.paths)):
+                stem, suffix = os.path.splitext(name)  # noqa: PTH122 (keeps the name as typed)
+                path = stem + tag + suffix
                 temporary = replacements.enter_context(atomic.writing(path))
                 try:
-                    _WRITERS[_suffix(path)](model, temporary, self)
+                    more = _WRITERS[_suffix(path)](model, temporary, self)
                 except ValueError as error:
                     raise ValueError(f"{path}: {error}") from error
-                sizes[path] = temporary.stat().st_size
-        return sizes
+                files.append({"path": path, "bytes": temporary.stat().st_size, **(more or {})})
+        return files
 
 
 def _suffix(path: str) -> str:
@@ -69,11 +82,18 @@ def _suffix(path: str) -> str:
 
 
 def _write_onnx(model: "voronet.Model", path: Path, outputs: Outputs) -> None:
-    model.to_onnx(path, form=outputs.form or "auto", dtype=outputs.dtype)
+    form, string_labels = outputs.form or "auto", not outputs.no_string_labels
+    model.to_onnx(path, form, outputs.dtype, string_labels=string_labels)
 
 
 def _write_vnet(model: "voronet.Model", path: Path, outputs: Outputs) -> None:
     model.save(path)
+
+
+def _write_c(model: "voronet.Model", path: Path, outputs: Outputs) -> Facts:
+    prefix = "model" if outputs.prefix is None else outputs.prefix
+    header = model.to_c(path, prefix=prefix, dtype=outputs.dtype)
+    return {"flash_bytes": header.flash_bytes, "ram_bytes": header.ram_bytes}
 
 
 def _write_cod(model: "voronet.Model", path: Path, outputs: Outputs) -> None:
@@ -84,8 +104,16 @@ def _write_cod(model: "voronet.Model", path: Path, outputs: Outputs) -> None:
     write_codebook(path, model.codebook)
 
 
-_WRITERS: dict[str, Callable[["voronet.Model", Path, Outputs], None]] = {
+_WRITERS: dict[str, Callable[["voronet.Model", Path, Outputs], Facts | None]] = {
     ".onnx": _write_onnx,
     ".vnet": _write_vnet,
+    ".h": _write_c,
     ".cod": _write_cod,
+}
+
+_APPLY_TO = {
+    "form": [".onnx"],
+    "dtype": [".onnx", ".h"],
+    "no_string_labels": [".onnx"],
+    "prefix": [".h"],
 }

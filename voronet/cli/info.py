@@ -15,6 +15,12 @@ def command(model: str, as_json: bool) -> None:
 
     MODEL is a .vnet, .onnx or .cod file.
     """
-    report = Report()
-    report.add_summary(load_model(model))
+    from voronet.io.tables.cells import listing
+    from voronet.io.tables.labels import as_plain
+
+    loaded, report = load_model(model), Report()
+    labels, names = list(map(as_plain, loaded.classes.tolist())), loaded.feature_names
+    report.add(f"{'labels':<17}{listing(labels)}", labels=labels)
+    report.add(f"{'columns':<17}{listing(names) if names else 'unnamed'}", feature_names=names)
+    report.add_summary(loaded)
     report.show(as_json)

@@ -2,9 +2,12 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import fields
 from typing import Any
 
 import click
+
+from voronet.cli.files import Outputs
 
 Command = Callable[..., Any]
 
@@ -14,6 +17,22 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
     """One decorator that adds these options, in this order."""
     return lambda command: functools.reduce(lambda f, add: add(f), reversed(decorators), command)
+
+
+def gathered(
+    name: str, kind: type, *decorators: Callable[[Command], Command]
+) -> Callable[[Command], Command]:
+    """Add these options, and pass the command one argument `name`, a dataclass of this `kind`."""
+
+    def add(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**values: Any) -> Any:
+            group = kind(**{each.name: values.pop(each.name) for each in fields(kind)})
+            return command(**values, **{name: group})
+
+        return together(*decorators)(run)
+
+    return add
 
 
 def _separator(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
@@ -65,14 +84,16 @@ reading = together(
     click.option("--part", metavar="NAME", help="A workbook's sheet, or the array in an .npz."),
 )
 
-writing = together(
+writing = gathered(
+    "outputs",
+    Outputs,
     click.option(
         "-o",
         "--output",
-        "outputs",
+        "paths",
         multiple=True,
         metavar="FILE",
-        help="Where to write the model: .onnx, .vnet or .cod. May be repeated.",
+        help="Where to write the model: .onnx, .vnet, .h or .cod. May be repeated.",
     ),
     click.option(
         "--form",
@@ -82,7 +103,15 @@ writing = together(
     click.option(
         "--dtype",
         type=click.Choice(["float32", "float64"]),
-        help="The ONNX input type.  [default: the data's; float64 for text]",
+        help="The input type in ONNX and C.  [default: the data's; float64 for text]",
+    ),
+    click.option(
+        "--no-string-labels",
+        is_flag=True,
+        help="Give class indices for text labels in ONNX, for runtimes without strings.",
+    ),
+    click.option(
+        "--prefix", metavar="NAME", help="What names in a C header start with.  [default: model]"
     ),
 )
 

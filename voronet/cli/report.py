@@ -17,12 +17,19 @@ class Report:
         self.facts |= facts
 
     def add_summary(self, model: Any) -> None:
+        """A model's summary and, if it was minimised, the report of that."""
         summary = model.summary()
         self.add(str(summary), **summary.as_dict())
+        if (report := getattr(model, "report", None)) is not None:
+            self.add(f"\n{report}", report=report.as_dict())
 
-    def add_files(self, sizes: dict[str, int]) -> None:
-        lines = [f"Wrote {path} ({size:,} bytes)" for path, size in sizes.items()]
-        files = [{"path": path, "bytes": size} for path, size in sizes.items()]
+    def add_files(self, files: list[dict[str, Any]]) -> None:
+        lines = []
+        for file in files:
+            lines.append("Wrote {path} ({bytes:,} bytes)".format_map(file))
+            if "flash_bytes" in file:
+                needs = "; it needs {flash_bytes:,} bytes of flash and {ram_bytes:,} of RAM"
+                lines[-1] += needs.format_map(file)
         self.add("\n".join(lines), files=files)
 
     def show(self, as_json: bool) -> None:

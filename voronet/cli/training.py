@@ -1,20 +1,44 @@
-"""From table files to a model and its accuracy."""
+"""From table files to a model."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import voronet
+from voronet.cli.recipe import HeldOut, Recipe, given
 from voronet.io.tables import Options, columns, open_table
 from voronet.io.tables.cells import listing, quoted
 from voronet.io.tables.dataset import Dataset, read_dataset
-from voronet.io.tables.labels import identity, lookalikes
+from voronet.io.tables.labels import lookalikes, places
 
 # Doubts about what a column holds are raised from this many rows on.
 _ENOUGH_ROWS = 20
+
+
+class Tables(NamedTuple):
+    train: Dataset
+    validation: Dataset | None
+    test: Dataset | None
+
+
+def read_tables(path: str, recipe: Recipe, held_out: HeldOut, reading: dict[str, Any]) -> Tables:
+    """Read every table first, so that a fault in one does not come to light after long work."""
+    train = read_training(path, recipe.label, recipe.ignore, reading)
+    validation = test = None
+    if held_out.validation:
+        options = Options(**reading | {"part": held_out.validation_part}, likely_part="val")
+        validation = _in_training_labels(_read_like(train, held_out.validation, options), train)
+    if held_out.test:
+        options = Options(**reading | {"part": held_out.test_part}, likely_part="test")
+        test = _read_like(train, held_out.test, options)
+        if len(new := np.unique(test.labels[places(test.labels, np.unique(train.labels)) < 0])):
+            problem = "no training row has these labels, so they count as wrong: "
+            problem += listing(new.tolist())
+            warnings.warn(test.table.describe(problem, column=test.label), stacklevel=1)
+    return Tables(train, validation, test)
 
 
 def read_training(
@@ -58,35 +82,38 @@ def _are_measurements(labels: np.ndarray) -> bool:
     return 2 * len(distinct) > len(labels) or (fractions and len(distinct) > 10)
 
 
-def read_test(path: str, train: Dataset, reading: dict[str, Any]) -> Dataset:
+def _read_like(train: Dataset, path: str, options: Options) -> Dataset:
     """Read a table with the same columns as the training table."""
-    with open_table(
-        path, Options(**reading, likely_part="test", likely_names=train.columns)
-    ) as table:
-        test = read_dataset(table, *columns.like(table, train))
-    known = set(map(identity, np.unique(train.labels).tolist()))
-    present = np.unique(test.labels).tolist()
-    if unknown := [label for label in present if identity(label) not in known]:
-        problem = f"no training row has these labels, so they count as wrong: {listing(unknown)}"
-        warnings.warn(table.describe(problem, column=test.label), stacklevel=1)
-    return test
+    with open_table(path, replace(options, likely_names=train.columns)) as table:
+        return read_dataset(table, *columns.like(table, train))
 
 
-def fit(
-    train: Dataset, metric: str, scale: bool, prototypes: int | str | None, settings: dict[str, Any]
-) -> "voronet.Model":
-    """The exact model or, given a number of `prototypes`, one trained with LVQ's `settings`."""
+def _in_training_labels(other: Dataset, train: Dataset) -> Dataset:
+    """`other` with labels of the training table's type: one table's 1 may be the other's "1"."""
+    classes = np.unique(train.labels)
+    codes = places(other.labels, classes)
+    if codes[row := codes.argmin()] < 0:
+        problem = f"no training row has the label {quoted(other.labels.tolist()[row])}"
+        raise other.table.fault(problem, other.rows[row], other.label)
+    return replace(other, labels=classes[codes])
+
+
+def fit(train: Dataset, recipe: Recipe) -> "voronet.Model":
+    """The exact model or, if the recipe asks for prototypes, one trained by LVQ."""
+    metric, scale = recipe.metric, recipe.scale
     with train.locating():
-        if prototypes is None:
+        if recipe.prototypes is None:
             return voronet.compile(train, train.labels, metric=metric, scale=scale, prepare=False)
-        classifier = voronet.VoronoiClassifier(prototypes, metric=metric, scale=scale, **settings)
+        settings = given(method=recipe.method, init=recipe.init, random_state=recipe.seed)
+        classifier = voronet.VoronoiClassifier(recipe.prototypes, scale=scale, **settings)
         codebook = classifier.fit(train.values, train.labels).codebook_
         return voronet.convert(replace(codebook, feature_names=train.columns or None))
 
 
-def count_right(model: "voronet.Model", test: Dataset) -> int:
-    """The number of rows that get their own label."""
-    with test.locating():
-        answers = model.predict(test.values)
-    pairs = zip(answers.tolist(), test.labels.tolist(), strict=True)
-    return sum(identity(answer) == identity(label) for answer, label in pairs)
+def shrink(method: Callable[..., Any], tables: Tables, recipe: Recipe, **settings: Any) -> Any:
+    """Call a model's `minimize` or `frontier` on the tables."""
+    train, other = tables.train, tables.validation
+    validation = other and (other.values, other.labels)
+    settings |= given(validation=validation, random_state=recipe.seed)
+    with train.locating():
+        return method(train.values, train.labels, **settings)

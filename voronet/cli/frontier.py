@@ -1,0 +1,52 @@
+"""`voronet frontier`."""
+
+from typing import Any
+
+import click
+
+from voronet.cli import options
+from voronet.cli.files import Outputs
+from voronet.cli.recipe import HeldOut, Recipe, Search, fitting, given, judging, searching
+from voronet.cli.report import Report
+
+
+@click.command("frontier")
+@click.argument("data")
+@fitting
+@options.writing
+@searching
+@judging
+@options.reading
+@options.reporting
+def command(
+    data: str,
+    recipe: Recipe,
+    outputs: Outputs,
+    search: Search,
+    held_out: HeldOut,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """List networks of several sizes, with their accuracies.
+
+    DATA is a labelled table, as for compile. With -o, each network is written with its size in
+    the name: -o small.onnx gives small-7.onnx, small-12.onnx and so on.
+    """
+    outputs.check(data, held_out.validation, held_out.test, network=True)
+
+    from voronet.cli import scoring, training
+
+    tables = training.read_tables(data, recipe, held_out, reading)
+    model = training.fit(tables.train, recipe)
+    frontier = training.shrink(model.frontier, tables, recipe, **given(**vars(search)))
+    objective = search.objective or "units"
+    sizes = [(getattr(point, objective), point.model) for point in frontier]
+
+    report = Report()
+    report.add(str(frontier), **frontier.as_dict())
+    if tables.test:
+        scores = [(size, scoring.score(small, tables.test)) for size, small in sizes]
+        lines = [f"Accuracy on {s.path} with {size:,} {objective}: {s}" for size, s in scores]
+        report.add("\n".join(lines), test=[{objective: size, **s.as_dict()} for size, s in scores])
+    report.add_files(outputs.write({f"-{size}": small for size, small in sizes}))
+    report.show(as_json)
