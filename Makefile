@@ -1,9 +1,10 @@
-# Every target first sets up .venv, with $(PYTHON), which must be 3.11 or newer.
+# Every Python target first sets up .venv, with $(PYTHON), which must be 3.11 or newer.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+WEB := tests/export/web
 
-.PHONY: demo test lint format models clean
+.PHONY: demo test web lint format models clean
 
 demo: $(VENV)/.run
 	mkdir -p build
@@ -13,7 +14,10 @@ demo: $(VENV)/.run
 	head -n 6 build/digits-labels.csv
 
 test: $(VENV)/.test
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2
+
+# Installs onnxruntime-web with npm. Until then, the tests that need it are skipped.
+web: $(WEB)/node_modules/.installed
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check
@@ -28,7 +32,7 @@ models: $(VENV)/.run
 	cd models && PATH="$(abspath $(BIN)):$$PATH" sh rebuild.sh
 
 clean:
-	rm -rf build dist .venv
+	rm -rf build dist .venv $(WEB)/node_modules
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
@@ -42,3 +46,7 @@ $(VENV)/.run: pyproject.toml | $(BIN)/pip
 $(VENV)/.test $(VENV)/.lint: $(VENV)/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	touch $@ $(VENV)/.run
+
+$(WEB)/node_modules/.installed: $(WEB)/package.json
+	cd $(WEB) && npm install --no-package-lock --ignore-scripts --no-audit --no-fund
+	touch $@
