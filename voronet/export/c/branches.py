@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voronet.export.c.listing import Listing, number
+from voronet.export.c.listing import Listing, number, unroll
 from voronet.export.c.storage import sum_error
 from voronet.network import Network
 from voronet.precision import narrowed
@@ -97,7 +97,9 @@ def _write_planes(c: Listing, network: Network, planes: np.ndarray) -> str:
     c.step(f"for (int32_t j = 0; j < {d}; j++) q[j] = {value};", 56)
     total = "(sums[0] + sums[2]) + (sums[1] + sums[3])" if lanes > 1 else "sums[0]"
     stored = c.type(weights.dtype)
-    c.define(_SUM, 144, real=real, stored=stored, width=width, lanes=lanes, total=total)
+    c.define(
+        _SUM, 144, real=real, stored=stored, width=width, lanes=lanes, total=total, unroll=unroll(1)
+    )
     if not in_float:
         return f"{c.prefix}_sum(k, q) >= 0"
     c.table("reach", reach.astype(FLOAT32))
@@ -111,9 +113,12 @@ _SUM = """
 static inline $real ${p}_sum(int32_t k, const $real *q)
 {
     const $stored *weight = ${p}_weights + k * $width;
-    $real sums[$lanes] = {0};
-    for (int32_t j = 0; j < $width; j += $lanes)
+    $real sums[$lanes];
+    for (int32_t i = 0; i < $lanes; i++) sums[i] = 0;
+    for (int32_t j = 0; j < $width; j += $lanes) {
+$unroll
         for (int32_t i = 0; i < $lanes; i++) sums[i] += ($real)weight[j + i] * q[j + i];
+    }
     return $total + ($real)${p}_bias[k];
 }
 """

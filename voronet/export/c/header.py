@@ -3,13 +3,13 @@
 import hashlib
 import re
 from dataclasses import dataclass, field, replace
-from textwrap import fill, indent
+from textwrap import fill
 
 import numpy as np
 
 from voronet.codebook import Codebook
 from voronet.export.c.branches import write_network
-from voronet.export.c.listing import Listing, initialiser, string
+from voronet.export.c.listing import Listing, indented, initialiser, string
 from voronet.export.c.nearest import write_codebook
 from voronet.network import Network
 from voronet.summary import Summary
@@ -93,7 +93,7 @@ def _require_small(source: Codebook | Network) -> None:
 
 def _label_function(c: Listing, classes: np.ndarray) -> str:
     if classes.dtype.kind in "biu" and int(classes[-1]) < 2**63:
-        values = indent(initialiser(classes.astype(np.int64)), "    ")
+        values = indented(initialiser(classes.astype(np.int64)))
         return c.fill(_INTEGERS, n=len(classes), values=values)
     texts = classes if classes.dtype.kind == "S" else classes.astype(str)
     return _text_function(c, "label", "label of a class", texts.tolist())

@@ -30,6 +30,16 @@ def string(text: str | bytes) -> str:
     return '"' + "".join(chr(b) if b in _PLAIN else f"\\{b:03o}" for b in content) + '"'
 
 
+def indented(code: str) -> str:
+    """`code` one level deeper, but for the preprocessor's lines."""
+    return indent(code, "    ", lambda line: not line.startswith("#"))
+
+
+def unroll(most: int) -> str:
+    """What stops gcc -O3 from unrolling a loop over lanes and vectorising the one around it."""
+    return f"#if defined(__GNUC__) && __GNUC__ >= 8\n#pragma GCC unroll {most}\n#endif"
+
+
 def initialiser(values: np.ndarray) -> str:
     """The lines between the braces of a flat array."""
     flat, width = values.ravel(), {1: 16, 2: 8, 4: 4, 8: 4}[values.itemsize]
@@ -79,12 +89,14 @@ class Listing:
 
     def step(self, template: str, code_bytes: int, **fields: object) -> None:
         """Add statements to `predict`, whose machine code takes about `code_bytes`."""
-        self.steps.append(indent(self.fill(template, **fields), "    "))
+        self.steps.append(indented(self.fill(template, **fields)))
         self.flash += code_bytes
 
     def array(self, name: str, dtype: np.dtype, length: int, *, zeroed: bool = False) -> None:
         """Declare an array on the stack of `predict`."""
-        self.step(f"{self.type(dtype)} {name}[{length}]{' = {0}' * zeroed};", 24 * zeroed)
+        self.step(f"{self.type(dtype)} {name}[{length}];", 0)
+        if zeroed:  # for an initialiser, even a freestanding compiler would call memset
+            self.step(f"for (int32_t j = 0; j < {length}; j++) {name}[j] = 0;", 24)
         self.stack += length * dtype.itemsize
 
     def require_finite(self, name: str, dtype: np.dtype, length: int) -> None:

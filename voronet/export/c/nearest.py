@@ -5,13 +5,11 @@ instructions on a desktop and reads flash in order on a microcontroller. Many bl
 of a k-d tree that needs no pointers: a node is a range of blocks, split in the middle.
 """
 
-from textwrap import indent
-
 import numpy as np
 
 from voronet.codebook import Codebook
 from voronet.export.c.embedding import write_query
-from voronet.export.c.listing import Listing, number
+from voronet.export.c.listing import Listing, indented, number, unroll
 from voronet.export.c.storage import Storage, choose_storage, sum_error
 from voronet.precision import narrowed
 from voronet.validation import FLOAT32
@@ -38,14 +36,14 @@ def write_codebook(c: Listing, book: Codebook) -> None:
     c.table("sites", table[order].transpose(0, 2, 1))
     c.table("codes", narrowed(book.codes[order]))
 
-    shared = {"real": real, "q": q, "weigh": weigh}
+    shared = {"real": real, "q": q, "weigh": weigh, "unroll": unroll(4)}
     scan = c.fill(
         _SCAN, **shared, stored=c.type(table.dtype), k=k, lanes=lanes, slack=_slack(book, storage)
     )
     far = number(float(np.finfo(work).max) / 4, work)
     c.step(_START, 32, real=real, far=far, first=book.codes.min())
     c.stack += lanes * work.itemsize
-    shared |= {"scan": indent(scan, "    "), "blocks": str(blocks)}
+    shared |= {"scan": indented(scan), "blocks": str(blocks)}
     if in_tree:
         depth = (blocks - 1).bit_length()
         c.step(_TREE, 560, **shared, depth=depth)
@@ -96,8 +94,10 @@ int32_t best = $first;
 
 _SCAN = """
 const $stored *site = ${p}_sites + block * $k * $lanes;
-$real sums[$lanes] = {0};
+$real sums[$lanes];
+for (int32_t i = 0; i < $lanes; i++) sums[i] = 0;
 for (int32_t j = 0; j < $k; j++, site += $lanes) {
+$unroll
     for (int32_t i = 0; i < $lanes; i++) {
         const $real gap = ($q[j] - ($real)site[i])$weigh;
         sums[i] += gap * gap;
