@@ -1,0 +1,104 @@
+"""`voronet verify`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from voronet.cli import options
+from voronet.cli.report import Report
+
+if TYPE_CHECKING:
+    from voronet.io.tables.dataset import Dataset
+
+
+@click.command("verify")
+@click.argument("model")
+@click.argument("data")
+@click.option("--label", metavar="COLUMN", help="The labels' name or number.  [default: found]")
+@click.option("--source", metavar="FILE", help="Trust this model, from which MODEL was exported.")
+@click.option(
+    "--against",
+    type=click.Choice(["auto", "table", "model"]),
+    default="auto",
+    show_default=True,
+    help="The reference: DATA, if MODEL was made from it, or the model's stored arrays.",
+)
+@click.option(
+    "--scale/--no-scale",
+    default=None,
+    help="Whether DATA was compiled with --scale.  [default: read from MODEL]",
+)
+@click.option("--probes", type=click.IntRange(1), metavar="N", help="The most probes to check.")
+@click.option("--max-rows", type=click.IntRange(1), metavar="N", help="The most rows to check.")
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For the samples.")
+@options.reading
+@options.reporting
+def command(
+    model: str,
+    data: str,
+    label: str | None,
+    source: str | None,
+    against: str,
+    scale: bool | None,
+    probes: int | None,
+    max_rows: int | None,
+    seed: int,
+    ignore: tuple[str, ...],
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Check that a model file keeps what it claims.
+
+    MODEL is an .onnx, .vnet or .cod file. DATA is a labelled table, at best the one that MODEL was
+    compiled from. The exit status is 1 if there is a fault.
+    """
+    from voronet.verification import verify
+    from voronet.verification.artefacts import open_artefact
+
+    artefact, origin = open_artefact(model), open_artefact(source) if source else None
+    table = read_labelled(data, artefact, label, ignore, reading)
+    settings: dict[str, Any] = {
+        "against": against,
+        "scale": scale,
+        "probes": probes,
+        "max_rows": max_rows,
+    }
+    with table.locating():
+        outcome = verify(
+            artefact, table.values, table.labels, source=origin, random_state=seed, **settings
+        )
+    outcome = outcome.renumbered(table.rows)
+    report = Report()
+    report.add(str(outcome), **outcome.as_dict())
+    report.show(as_json)
+    if not outcome.ok:
+        raise click.exceptions.Exit(1)
+
+
+def read_labelled(
+    path: str, model: Any, label: str | None, ignore: Sequence[str], reading: dict[str, Any]
+) -> "Dataset":
+    """The model's columns of a table, and its labels: by default the last column left over."""
+    from voronet.io.tables import Options, columns, open_table
+    from voronet.io.tables.dataset import read_dataset
+    from voronet.io.tables.labels import identity
+
+    names = model.feature_names or ((label,) if label else ())
+    with open_table(path, Options(**reading, likely_part="train", likely_names=names)) as table:
+        features, labels = columns.for_training(table, label, ignore)
+        if table.names and model.feature_names:
+            present, features = [*features, labels], columns.for_model(table, model, ignore)
+            spare = [column for column in present if column not in features]
+            if not spare or (label is not None and labels in features):
+                raise table.fault("there is no column of labels beside the model's features")
+            labels = spare[-1]
+        elif len(features) != model.n_features:
+            counts = f"{len(features)} columns beside the labels, but the model takes"
+            raise table.fault(f"the table has {counts} {model.n_features}")
+        dataset = read_dataset(table, features, labels)
+    known = set(map(identity, model.classes.tolist()))
+    if label is None and known.isdisjoint(map(identity, set(dataset.labels.tolist()))):
+        problem = "it holds none of the model's labels; name their column with --label"
+        raise table.fault(problem, column=labels)
+    return dataset

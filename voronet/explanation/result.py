@@ -1,0 +1,128 @@
+"""An explanation, for people and for programs."""
+
+from dataclasses import asdict, dataclass
+from decimal import ROUND_DOWN, Context
+from math import isinf
+from typing import Any
+
+import numpy as np
+
+_MOST_LINES = 12
+_MOST_TERMS = 8
+
+
+@dataclass(frozen=True)
+class BasePoint:
+    """A point of the model's codebook."""
+
+    index: int  # into `model.codebook.points`
+    label: Any
+    values: dict[str, float]  # in the user's coordinates
+    distance: float  # from the row, as the model measures it
+
+
+@dataclass(frozen=True)
+class Inequality:
+    """``sum(weights[name] * x[name]) relation threshold``, which the row satisfies."""
+
+    plane: int
+    weights: dict[str, float]
+    relation: str  # ">=" or "<"
+    threshold: float
+    distance: float  # from the row to the plane
+
+    def text(self, row: dict[str, float]) -> str:
+        """The inequality with enough digits to hold for `row`, and its largest terms if many."""
+        sizes = {name: abs(weight * row[name]) for name, weight in self.weights.items()}
+        slack = self.distance * np.hypot.reduce([0.0, *self.weights.values()])
+        strain = (sum(sizes.values()) + abs(self.threshold)) / slack if slack > 0 else np.inf
+        digits = int(np.clip(np.log10(max(strain, 1)) + 3, 4, 17))
+        largest = sorted(sizes, key=lambda name: -sizes[name])[:_MOST_TERMS]
+        terms = [f"{w:.{digits}g} * {name}" for name, w in self.weights.items() if name in largest]
+        if more := len(sizes) - len(largest):
+            terms.append(f"{more} smaller terms")
+        rest = "".join(f" - {term[1:]}" if term[0] == "-" else f" + {term}" for term in terms[1:])
+        return f"{terms[0]}{rest} {self.relation} {self.threshold:.{digits}g}"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why a row gets `label`. `str()` is readable, and `as_dict()` is ready for JSON.
+
+    Attributes
+    ----------
+    radius : float
+        Every row nearer than this, by Euclidean distance in the user's coordinates, has the same
+        label. The true distance to the boundary may be greater. It is infinite for one class.
+    base_point, rival : BasePoint or None
+        For a model with a codebook, the nearest base point and the nearest of another class.
+    cell : int or None
+        For a network, the cell that decides; None if the default class answers.
+    inequalities : tuple of Inequality
+        The planes of that cell, nearest first.
+    exclusions : tuple of Inequality
+        Further planes that keep other classes' cells, which would come first, from firing.
+    """
+
+    label: Any
+    radius: float
+    row: dict[str, float]
+    base_point: BasePoint | None = None
+    rival: BasePoint | None = None
+    cell: int | None = None
+    inequalities: tuple[Inequality, ...] = ()
+    exclusions: tuple[Inequality, ...] = ()
+
+    def as_dict(self) -> dict[str, Any]:
+        """The fields, with None for an infinite radius."""
+        return asdict(self) | {"radius": None if isinf(self.radius) else self.radius}
+
+    def __str__(self) -> str:
+        if isinf(self.radius):
+            reach = "as is every other row"
+        elif self.radius:
+            shown = Context(4, ROUND_DOWN).create_decimal_from_float(self.radius)
+            reach = f"as is every row within {float(shown):g} of this one"
+        else:
+            reach = "but the row may lie on the boundary"
+        lines = [f"The label is {self.label!r}, {reach}."]
+        if self.base_point is not None:
+            return "\n".join(lines + self._table([self.base_point, self.rival]))
+        if self.cell is None:
+            lines += self._listed("No cell fires, so the default class answers", self.exclusions)
+        else:
+            lines += self._listed(f"Cell {self.cell} fires", self.inequalities)
+            if self.exclusions:
+                lines += self._listed("No earlier class's cell fires", self.exclusions)
+        return "\n".join(lines)
+
+    def _listed(self, title: str, planes: tuple[Inequality, ...]) -> list[str]:
+        lines = [f"  {p.text(self.row)}  ({p.distance:.3g} away)" for p in planes[:_MOST_LINES]]
+        if len(planes) > _MOST_LINES:
+            lines.append(f"  and {len(planes) - _MOST_LINES:,} planes further away")
+        return [title + (":" if planes else "."), *lines]
+
+    def _table(self, nearest: list[BasePoint | None]) -> list[str]:
+        points = [point for point in nearest if point is not None]
+        titles = ["nearest base point", "nearest rival"][: len(points)]
+        table = [
+            ["", "this row", *titles],
+            ["label", "", *(repr(point.label) for point in points)],
+            ["distance", "", *(f"{point.distance:.6g}" for point in points)],
+        ]
+        for name in list(self.row)[:_MOST_LINES]:
+            values = [self.row[name], *(point.values[name] for point in points)]
+            table.append([name, *(f"{value:.{_digits(values)}g}" for value in values)])
+        first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+        lines = [
+            "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table
+        ]
+        if len(self.row) > _MOST_LINES:
+            lines.append(f"and {len(self.row) - _MOST_LINES:,} more features")
+        return lines
+
+
+def _digits(values: list[float]) -> int:
+    """Enough digits to tell `values` apart, even far from zero."""
+    spread = max(values) - min(values)
+    return int(np.clip(np.log10(max(map(abs, values)) / spread) + 3, 6, 15)) if spread else 15

@@ -1,0 +1,15 @@
+"""Pictures of models. Each function returns a matplotlib figure."""
+
+from importlib.util import find_spec
+
+if find_spec("matplotlib") is None:
+    raise ModuleNotFoundError(
+        "pictures need matplotlib, which is voronet's 'plot' extra: pip install matplotlib",
+        name="matplotlib",
+    )
+
+from voronet.plot.charts import frontier, u_matrix
+from voronet.plot.layers import wiring
+from voronet.plot.maps import compare, regions
+
+__all__ = ["compare", "frontier", "regions", "u_matrix", "wiring"]

@@ -1,0 +1,78 @@
+"""The size-accuracy frontier, and the U-matrix of a self-organising map."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+
+from voronet.plot import style
+
+_SIZES = {"units": "units (planes + cells)", "planes": "planes", "links": "links"}
+
+
+@style.styled
+def frontier(points: Iterable[Any], *, size: str = "units", ax: Axes | None = None) -> Any:
+    """Draw the result of `Model.frontier`: accuracy against "units", "planes" or "links"."""
+    if size not in _SIZES:
+        raise ValueError(f"size must be one of {tuple(_SIZES)}, not {size!r}")
+    pairs = sorted((getattr(point, size), 100 * point.accuracy) for point in points)
+    if not pairs:
+        raise ValueError("the frontier has no points")
+    sizes, accuracies = np.transpose(pairs)
+    ax, colour = style.canvas(ax, 6.8, 4.4), style.colours(1)[0]
+    # Steps, since a size between two points offers only the smaller one's accuracy.
+    ax.step(sizes, np.maximum.accumulate(accuracies), where="post", color=colour, lw=1.2)
+    ax.plot(sizes, accuracies, "o", color=colour, mec="white", ms=8, gid="points")
+    span, named = np.ptp(accuracies), -np.inf
+    for i, (count, accuracy) in enumerate(pairs):
+        # A caption goes where the line has climbed clear of the last one, and at the end.
+        if accuracy - named > span / 20 or i == len(pairs) - 1:
+            look = {"textcoords": "offset points", "ha": "right", "fontsize": 8.5}
+            ax.annotate(f"{count:,}: {accuracy:.1f}%", (count, accuracy), (-3, 6), **look)
+            named = accuracy
+    if sizes[0] > 0 and sizes[-1] > 8 * sizes[0]:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+        ax.xaxis.set_minor_locator(ticker.NullLocator())
+    else:
+        ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+    ax.xaxis.set_major_formatter("{x:,g}")
+    ax.set(xlabel=_SIZES[size], ylabel="accuracy (%)", title="Accuracy by network size")
+    ax.margins(0.14, 0.1)
+    ax.grid(color="#e6e8ec")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax.figure
+
+
+@style.styled
+def u_matrix(som: Any, *, ax: Axes | None = None) -> Any:
+    """Draw a fitted `SOM`: dark units lie far from their neighbours, and marks are labels."""
+    from voronet.prototypes.grid import Grid
+
+    heights, hexagonal = som.u_matrix(), som.topology == "hexagonal"
+    places = Grid(*heights.shape, hexagonal).positions()[:, ::-1]
+    corners, radius = (6, 3**-0.5) if hexagonal else (4, 2**-0.5)
+    angles = (np.arange(corners) + 0.5) * 2 * np.pi / corners
+    tiles = places[:, None] + radius * np.c_[np.cos(angles), np.sin(angles)]
+
+    ax = style.canvas(ax, 7, 5.8)
+    drawn = PolyCollection(tiles, array=heights.ravel(), cmap="Greys", ec="face", lw=0.3)
+    drawn.set_clim(heights.min() - 0.08 * np.ptp(heights), heights.max())
+    ax.add_collection(drawn)
+    label = "mean distance to neighbouring units"
+    ax.figure.colorbar(
+        drawn, ax=ax, label=label, location="bottom", shrink=0.6, pad=0.03, aspect=30
+    )
+    if not np.array_equal(som.classes_, np.arange(len(places))):
+        labelled = np.delete(places, som.dropped_units_, axis=0)
+        size = min(130 / max(heights.shape), 12) ** 2
+        style.scatter(ax, labelled, som.codebook_.codes, len(som.classes_), size)
+        style.legend_beside(ax, style.class_keys(som.classes_))
+    (left, top), (right, bottom) = tiles.min(axis=(0, 1)), tiles.max(axis=(0, 1))
+    title = "U-matrix of a {} by {} map".format(*heights.shape)
+    ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal", title=title)
+    ax.set_axis_off()
+    return ax.figure

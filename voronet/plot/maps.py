@@ -1,0 +1,179 @@
+"""Class regions in two features, with the boundary, the cells and the planes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.lines import Line2D
+
+from voronet import validation
+from voronet.compiler import convert
+from voronet.model import Model
+from voronet.plot import geometry, style
+from voronet.plot.window import Window, choose_window, landmarks
+from voronet.verification.references import Numbering
+
+_MOST_MARKS = 5000
+_MOST_LINES = 60  # planes that are drawn unasked
+_MOST_OUTLINES = 2000  # Voronoi cells likewise
+
+Marks = tuple[np.ndarray, np.ndarray | None]  # rows and their class indices
+
+
+@style.styled
+def regions(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    features: Sequence[int | str] | None = None,
+    at: Any = None,
+    cells: bool | None = None,
+    planes: bool | None = None,
+    ax: Axes | None = None,
+) -> Any:
+    """Draw a model's class regions and boundary; for wider data, a slice through them.
+
+    Parameters
+    ----------
+    model : Model, or whatever `voronet.convert` takes
+    X, y : rows and labels, optional
+        They set the window and are marked in it. By default, the model's base points.
+    features : two names or indices, optional
+        By default the two that best part the classes.
+    at : one row, optional
+        Where the slice holds the other features; by default at their medians.
+    cells, planes : bool, optional
+        Whether to outline the Voronoi cells of the base points, and to draw the network's planes.
+        By default, each is drawn if there are few.
+    ax : matplotlib Axes, optional
+    """
+    model = convert(model)
+    marks = _marks(model, X, y)
+    window = choose_window(model, *marks, features, at)
+    if planes is None:
+        planes = _has_few_planes(model)
+    title = _size(model, planes)
+    ax = style.canvas(ax, 7.4, 5.6)
+    keys = _draw(
+        ax, model, window, marks if X is not None or model.codebook else None, cells, planes
+    )
+    ax.set_title(title + _slice_note(model, at))
+    style.legend_beside(ax, style.class_keys(model.classes) + keys)
+    return ax.figure
+
+
+@style.styled
+def compare(
+    before: Any,
+    after: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    features: Sequence[int | str] | None = None,
+    at: Any = None,
+    cells: bool | None = None,
+    planes: bool | None = None,
+) -> Any:
+    """Draw two models side by side, such as one before and after `minimize`. See `regions`."""
+    models = before, after = convert(before), convert(after)
+    names = {model.feature_names for model in models} - {None}
+    if before.n_features != after.n_features or len(names) > 1:
+        raise ValueError("the two models must take the same features")
+    if before.classes.tolist() != after.classes.tolist():
+        raise ValueError("the two models must have the same classes")
+    marks = _marks(before, X, y)
+    window = choose_window(before, *marks, features, at)
+    lines = [_has_few_planes(model) if planes is None else planes for model in models]
+    titles = list(map(_size, models, lines))
+    figure, axes = pyplot.subplots(1, 2, figsize=(10, 5.4), sharey=True, layout="constrained")
+    keys = {}
+    for ax, model, drawn, title in zip(axes, models, lines, titles, strict=True):
+        shown = marks if X is not None or before.codebook else None
+        keys |= {key.get_label(): key for key in _draw(ax, model, window, shown, cells, drawn)}
+        ax.set_title(title)
+        ax.label_outer()
+    if note := _slice_note(before, at):
+        figure.suptitle(note.strip())
+    entries = [*style.class_keys(before.classes), *keys.values()]
+    style.legend(figure, entries, loc="outside lower center", ncols=min(len(entries), 7))
+    return figure
+
+
+def _marks(model: Model, X: Any, y: Any) -> Marks:
+    if X is None:
+        if y is not None:
+            raise ValueError("y needs its rows X")
+        return landmarks(model)
+    rows = validation.as_rows(X, model.feature_names, model.n_features)
+    if not len(rows):
+        raise ValueError("X must have at least one row")
+    labels = model.predict(rows) if y is None else validation.as_labels(y, len(rows))
+    return rows, Numbering(model.classes)(labels).clip(max=len(model.classes))
+
+
+def _has_few_planes(model: Model) -> bool:
+    if model.codebook and (model.n_features > 2 or len(model.codebook.points) > _MOST_LINES):
+        return False
+    return model.network.n_planes <= _MOST_LINES
+
+
+def _size(model: Model, planes: bool) -> str:
+    parts = [style.counted(len(model.codebook.points), "base point")] if model.codebook else []
+    if planes or not model.codebook:
+        parts.append(style.counted(model.network.n_planes, "plane"))
+    if not model.codebook:
+        parts.append(style.counted(model.network.n_cells, "cell"))
+    return ", ".join(parts)
+
+
+def _slice_note(model: Model, at: Any) -> str:
+    if model.n_features <= 2:
+        return ""
+    others = style.counted(model.n_features - 2, "other feature")
+    where = "the median" if at is None else "the given row"
+    return f"\nA slice with {others} at {where}; marks are projected"
+
+
+def _draw(
+    ax: Axes, model: Model, window: Window, marks: Marks | None, cells: bool | None, planes: bool
+) -> list[Line2D]:
+    """Fill `ax`, and return the legend's entries for its lines."""
+    if model.codebook:
+        polygons, codes = geometry.voronoi_cells(model.codebook, window)
+    else:
+        polygons, codes = geometry.network_cells(model.network, window)
+    tints = style.tinted(style.colours(len(model.classes)))[codes]
+    placed = [window.place(polygon) for polygon in polygons]
+    ax.add_collection(PolyCollection(placed, fc=tints, ec=tints, lw=0.4, gid="regions"))
+    keys = []
+
+    def trace(name: str, paths: Any, **look: Any) -> None:
+        ax.add_collection(LineCollection(paths, gid=name, capstyle="round", **look))
+        keys.append(Line2D([], [], label=name, **look))
+
+    if model.codebook and (len(polygons) <= _MOST_OUTLINES if cells is None else cells):
+        trace("Voronoi cell", [np.r_[each, each[:1]] for each in placed], color="white", lw=1)
+        keys[-1] = Line2D([], [], ls="", marker="h", ms=10, c=tints[0], label="Voronoi cell")
+    if planes:
+        lines = window.place(geometry.plane_lines(model.network, window))
+        trace("plane", lines, color=style.GREY, lw=0.8, ls=(0, (4, 3)))
+    segments = window.place(geometry.boundary(model, window, polygons))
+    width = float(np.interp(len(segments), [100, 3000], [1.8, 0.5]))
+    trace("boundary", segments, color=style.INK, lw=width, zorder=3)
+    if marks is not None and marks[1] is not None:
+        some = np.random.default_rng(0).permutation(len(marks[0]))[:_MOST_MARKS]
+        size = float(np.clip(500 / len(some) ** 0.6, 4, 56))
+        style.scatter(ax, window.project(marks[0][some]), marks[1][some], len(model.classes), size)
+
+    (left, bottom), (right, top) = window.place(geometry.SQUARE[::2])
+    names = [model.feature_names[j] if model.feature_names else f"x{j}" for j in window.features]
+    ax.set(xlim=(left, right), ylim=(bottom, top), xlabel=style.plain(names[0]))
+    if len(names) > 1:
+        ax.set_ylabel(style.plain(names[1]))
+    else:
+        ax.set_yticks([])
+    return keys

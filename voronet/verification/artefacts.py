@@ -1,0 +1,150 @@
+"""The thing under test: how to run it, what it claims, and what it stores."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from voronet import validation
+from voronet.codebook import Codebook
+from voronet.compiler import load
+from voronet.model import Model
+from voronet.network import Network
+from voronet.search.searcher import INDEXED_ROWS
+from voronet.summary import Summary
+
+if TYPE_CHECKING:
+    import onnx
+
+NO_CLASS = -1
+GARBLED = -2  # an ONNX file's two outputs disagree, or name no class of the model
+
+
+@dataclass(frozen=True)
+class Artefact:
+    run: Callable[[np.ndarray], np.ndarray]  # rows of `summary.dtype` -> class indices
+    summary: Summary
+    classes: np.ndarray
+    feature_names: validation.Names
+    stored: Codebook | Network | None  # None for the layers form, whose wiring is not read back
+    is_network: bool
+
+    @property
+    def n_features(self) -> int:
+        return self.summary.features
+
+    @property
+    def cost(self) -> float:
+        """Roughly, the multiplications that one row takes."""
+        s = self.summary
+        if self.is_network:
+            return s.planes * (s.features + 8) + 8 * s.links + 1
+        points = s.relevant_points or 1
+        return min(points, 10_000) if s.features <= 3 else points * s.features
+
+    def as_input(self, rows: np.ndarray) -> np.ndarray:
+        """`rows` as the artefact sees them."""
+        with np.errstate(over="ignore"):
+            return rows.astype(self.summary.dtype, copy=False)
+
+
+def open_artefact(artefact: Any) -> Artefact:
+    """Take a `Model`, an `onnx.ModelProto` or the path of a model file."""
+    if isinstance(artefact, Artefact):  # the command opens it first, for its column names
+        return artefact
+    if isinstance(artefact, Model):
+        return _from_model(artefact)
+    if isinstance(artefact, str | os.PathLike):
+        if Path(artefact).suffix.lower() == ".onnx":
+            return _from_onnx(Path(artefact).read_bytes(), os.fspath(artefact))
+        return _from_model(load(artefact))
+    import onnx
+
+    if not isinstance(artefact, onnx.ModelProto):
+        kind = type(artefact).__name__
+        raise ValueError(f"expected a Model, an onnx.ModelProto or a file's path, not a {kind}")
+    return _from_onnx(artefact.SerializeToString(), "the ONNX model")
+
+
+def _from_model(model: Model) -> Artefact:
+    stored, summary = model.codebook or model.network, model.summary()
+
+    def run(rows: np.ndarray) -> np.ndarray:
+        if (summary.rows or 0) >= INDEXED_ROWS:
+            model.prepare()  # or else a short run would never touch the index
+        codes = np.full(len(rows), NO_CLASS)
+        valid = np.isfinite(stored.embed(rows)).all(axis=1)
+        codes[valid] = np.searchsorted(model.classes, model.predict(rows[valid]))
+        return codes
+
+    return Artefact(run, summary, model.classes, model.feature_names, stored, not model.codebook)
+
+
+def _from_onnx(content: bytes, name: str) -> Artefact:
+    import onnx
+    import onnxruntime
+
+    damaged = ValueError(f"{name}: damaged, or not an ONNX file that voronet wrote")
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    try:
+        session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        metadata = session.get_modelmeta().custom_metadata_map
+        summary = Summary(**json.loads(metadata["summary"]))
+        validation.as_dtype(summary.dtype)
+        classes = validation.as_labels(json.loads(metadata["classes"]))
+        names = validation.as_names(json.loads(metadata["feature_names"]), summary.features)
+        layers = metadata["form"] == "layers"
+        graph = onnx.load_model_from_string(content).graph
+        stored = None if layers else _read_codebook(graph, classes, summary)
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise damaged from error
+
+    def run(rows: np.ndarray) -> np.ndarray:
+        try:
+            labels, codes = session.run(["label", "class_index"], {"X": rows})
+            known = ((codes >= 0) & (codes < len(classes))).reshape(len(rows))
+            codes = np.where(known | (codes == NO_CLASS), codes, GARBLED)
+            # Without string labels, `label` repeats the index.
+            indices = classes.dtype.kind == "U" and labels.dtype != object
+            due = codes if indices else classes[codes.clip(min=0)]
+            return np.where(known & (labels != due), GARBLED, codes)
+        except Exception as error:
+            raise damaged from error
+
+    return Artefact(run, summary, classes, names, stored, layers)
+
+
+def _nodes(graph: "onnx.GraphProto") -> Iterator["onnx.NodeProto"]:
+    for node in graph.node:
+        yield node
+        for attribute in node.attribute:
+            yield from _nodes(attribute.g)
+
+
+def _read_codebook(graph: "onnx.GraphProto", classes: np.ndarray, summary: Summary) -> Codebook:
+    """The base points of the scores and grid forms, which stand in equal groups of one class."""
+    from onnx.numpy_helper import to_array
+
+    tensors = {tensor.name: tensor for tensor in graph.initializer}
+    makers = {node.output[0]: node for node in _nodes(graph)}
+    # The class of each group is the vector that the nearest group's number is looked up in.
+    (lookup,) = {
+        makers[node.input[0]].input[0] if node.input[0] in makers else node.input[0]
+        for node in makers.values()
+        if node.op_type == "GatherElements"
+        and not node.attribute
+        and getattr(makers.get(node.input[1]), "op_type", "") == "ArgMin"
+    }
+    points, groups = to_array(tensors["points"]), to_array(tensors[lookup]).astype(np.int64)
+    parts = {n: to_array(tensors[n]) for n in ("shift", "matrix", "offset") if n in tensors}
+    # Rows are mapped inside the loop; only unmapped points are mapped outside it.
+    mapped = bool(parts) and not any(n in parts for node in graph.node for n in node.input)
+    labels = classes[np.repeat(groups, len(points) // len(groups))]
+    return Codebook(
+        points, labels, mapped=mapped, metric=str(summary.metric), classes=classes, **parts
+    )

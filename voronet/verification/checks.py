@@ -1,0 +1,178 @@
+"""Which checks each claim calls for."""
+
+from numbers import Integral
+from typing import Any
+
+from voronet import validation
+from voronet.codebook import Codebook
+from voronet.network import Network
+from voronet.verification import references
+from voronet.verification.artefacts import Artefact, open_artefact
+from voronet.verification.judges import NearestPoint
+from voronet.verification.report import Check, Verification
+from voronet.verification.trial import Trial
+
+AGAINST = ("auto", "table", "model")
+_BOUNDARY, _TRAINING = "the whole boundary", "every training row"
+_SOURCE = "name the .vnet that it was exported from as source (--source)"
+
+Findings = tuple[list[str], list[Check], list[str]]  # references, checks and notes
+
+
+def verify(
+    artefact: Any,
+    X: Any,
+    y: Any,
+    *,
+    source: Any = None,
+    against: str = "auto",
+    scale: bool | None = None,
+    probes: int | None = None,
+    max_rows: int | None = None,
+    random_state: int | None = 0,
+) -> Verification:
+    """Run a model or file against what it claims to keep, on rows and beside its boundary.
+
+    Parameters
+    ----------
+    artefact : path of an .onnx, .vnet or .cod file, Model, or onnx.ModelProto
+    X, y : the rows and their labels
+        The table that the model was compiled from makes the strongest check.
+    source : the same kinds as `artefact`, optional
+        The model that the artefact was exported from, to be trusted in place of its own arrays.
+    against : "auto", "table" or "model"
+        Whether `X` and `y` are the table that the model was made from, or other rows, on which
+        it is held to its stored arrays. "auto" goes by the number of rows and the base points.
+    scale : bool, optional
+        Whether the table was compiled with `scale`. By default this is read from the model.
+    probes, max_rows : int, optional
+        The most probes and rows to check. By default, as many as a fixed amount of work allows.
+    random_state : int or None
+
+    Raises
+    ------
+    ValueError
+        If there is nothing to hold the artefact to, or the right reference is in doubt.
+
+    Examples
+    --------
+    >>> import voronet
+    >>> X, y = [[0, 0], [4, 0]], ["near", "far"]
+    >>> verify(voronet.compile(X, y), X, y).ok, verify(voronet.compile(X, y[::-1]), X, y).ok
+    (True, False)
+    """
+    if against not in AGAINST:
+        raise ValueError(f"against must be one of {AGAINST}, not {against!r}")
+    for name, count in {"probes": probes, "max_rows": max_rows}.items():
+        if count is not None and (not isinstance(count, Integral) or count < 1):
+            raise ValueError(f"{name} must be a whole number above 0, not {count!r}")
+    subject = open_artefact(artefact)
+    stored = subject.stored if source is None else _read_source(source, subject)
+    rows = validation.as_rows(X, subject.feature_names, subject.n_features)
+    if not len(rows):
+        raise ValueError("verify needs at least one row")
+    trial = Trial(subject, rows, validation.as_labels(y, len(rows)), max_rows, random_state)
+
+    summary = subject.summary
+    is_table = against == "table" or (against == "auto" and summary.rows in (None, len(rows)))
+    found = None
+    if summary.keeps == _BOUNDARY and is_table:
+        assert not isinstance(stored, Network)
+        doubt = against == "auto"
+        found = _against_table(trial, stored, scale, probes, doubt, trusted=source is not None)
+    if found is None:
+        found = _against_model(trial, stored, probes, is_table, trusted=source is not None)
+    texts, checks, notes = found
+    if not checks:
+        raise ValueError(
+            f"nothing to verify against: the file holds only the layers of a network, and the "
+            f"table is not one that it promises to reproduce; {_SOURCE}"
+        )
+    if len(trial.places) < len(rows):
+        notes.append(f"a sample of {len(trial.places):,} rows was run; max_rows sets its size")
+    accuracy = trial.right / len(trial.places)
+    reference = "; ".join(texts)
+    return Verification(summary.keeps, reference, len(rows), accuracy, tuple(checks), tuple(notes))
+
+
+def _read_source(source: Any, subject: Artefact) -> Codebook | Network:
+    origin = open_artefact(source)
+    if origin.stored is None:
+        raise ValueError(f"source holds only the layers of a network; {_SOURCE}")
+    ours, theirs = (f"{a.summary.keeps} on {a.n_features} features" for a in (subject, origin))
+    if ours != theirs:
+        raise ValueError(f"source is another model: it keeps {theirs}, and the artefact {ours}")
+    return origin.stored
+
+
+def _against_table(
+    trial: Trial,
+    stored: Codebook | None,
+    scale: bool | None,
+    count: int | None,
+    doubt: bool,
+    trusted: bool,
+) -> Findings | None:
+    """Hold the artefact to the table's own boundary; None if the table is not the source's."""
+    options = references.table_references(trial.artefact, stored, trial.rows, trial.codes, scale)
+    first = options[0].judge
+    assert isinstance(first, NearestPoint)
+    if doubt and stored is not None and not references.holds_points(first, stored):
+        if trusted:
+            return None
+        raise ValueError(
+            f"the model was compiled from {len(trial.rows):,} rows, as many as the table has, but "
+            "most of its base points are not among them. If this is that table, the model was "
+            "altered: set against (--against) to 'table'. For other rows, set it to 'model'"
+        )
+    probes = trial.probe(stored, first, count)
+    tried = [(trial.check_probes(option.judge, *probes), option) for option in options]
+    beside, best = min(tried, key=lambda pair: pair[0].faults)
+    assert isinstance(best.judge, NearestPoint)
+    on_rows = trial.check_rows(best.judge, best.judge.distinct)
+    if doubt and stored is None and not on_rows.faults and beside.faults > beside.checked / 8:
+        raise ValueError(
+            "every row keeps its label, but the boundary is not the table's, plain or "
+            f"standardised. If the model has an affine map of its own, {_SOURCE}. If not, it was "
+            "altered: set against (--against) to 'table'"
+        )
+    notes = list(best.notes)
+    if on_rows.faults and stored is None:
+        notes.append(f"if the model was not compiled from this table, {_SOURCE}")
+    return [best.text], [on_rows, beside], notes
+
+
+def _against_model(
+    trial: Trial,
+    stored: Codebook | Network | None,
+    count: int | None,
+    is_table: bool,
+    trusted: bool,
+) -> Findings:
+    """Hold the artefact to a minimised model's claim, and to the arrays that define it."""
+    summary, texts, checks, notes = trial.artefact.summary, [], [], []
+    if summary.keeps == _TRAINING and is_table:
+        texts.append("the table's labels")
+        checks.append(trial.check_labels())
+        if checks[-1].faults:
+            notes.append("if these are not the training rows, set against (--against) to 'model'")
+    elif summary.accuracy is not None:
+        texts.append(f"an accuracy of {summary.accuracy:.2%} on {summary.judged_on}")
+        checks.append(trial.check_accuracy())
+        if checks[-1].faults:
+            notes.append("the accuracy falls further short of the claim than chance explains")
+    if stored is None:
+        notes.append(f"the boundary was not probed; for that, {_SOURCE}")
+        return texts, checks, notes
+    whose = "the source" if trusted else "the artefact"
+    own = references.stored_reference(trial.artefact, stored, whose, trial.numbering)
+    if not checks and not trusted:
+        notes.append(
+            "the table is not the model's base points, so the stored arrays are taken on trust; "
+            "to check them too, give the table that it was compiled from, or source (--source)"
+            if isinstance(stored, Codebook)
+            else "the stored arrays are taken on trust; to check them too, give source (--source)"
+        )
+    probes = trial.probe(stored if isinstance(stored, Codebook) else None, own.judge, count)
+    checks += [trial.check_rows(own.judge), trial.check_probes(own.judge, *probes)]
+    return [*texts, own.text], checks, notes

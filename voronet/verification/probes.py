@@ -1,0 +1,62 @@
+"""Inputs that show a misplaced boundary: pairs that straddle it, found by bisection.
+
+Wherever the artefact draws a boundary that the reference lacks, one of such a pair is wrong. A
+region that the artefact lacks altogether shows at the rows and the stored base points instead.
+"""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from voronet.codebook import Codebook
+from voronet.precision import LARGEST_VALUE
+from voronet.verification.artefacts import Artefact
+
+# Enough to end well inside the band that each input type allows, even on a long segment.
+_HALVINGS = {"float32": 20, "float64": 34}
+_PARTNERS = 1000
+
+
+def make_probes(
+    artefact: Artefact,
+    rows: np.ndarray,
+    answers: np.ndarray,
+    book: Codebook | None,
+    count: int,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """At most `count` inputs: pairs across the boundary, midpoints, and points near and far."""
+    n = max(count // 4, 1)
+    # Each class is as likely as any other, so that rare ones are probed too.
+    _, group, sizes = np.unique(answers, return_inverse=True, return_counts=True)
+    seeds = rows[rng.choice(len(rows), n, p=1 / (len(sizes) * sizes[group]))].astype(np.float64)
+    if book is not None:
+        seeds[::2] = book.decode(rng.integers(len(book.points), size=len(seeds[::2])))
+    spread = seeds.std(axis=0)
+    spread[spread == 0] = spread.max() or 1
+    reach = rng.choice([0, 0.01, 0.3, 20], size=(n, 1), p=[0.55, 0.2, 0.15, 0.1])
+    limit = min(LARGEST_VALUE, float(np.finfo(artefact.summary.dtype).max)) / 2
+    seeds = (seeds + reach * spread * rng.normal(size=seeds.shape)).clip(-limit, limit)
+    seeds = artefact.as_input(seeds)
+
+    codes = artefact.run(seeds)
+    partners = _partners(seeds / spread, codes, rng)
+    paired = codes != codes[partners]
+    near, far, codes = seeds[paired], seeds[partners[paired]], codes[paired]
+    midpoints = (near + far) / 2
+    for _ in range(_HALVINGS[artefact.summary.dtype] if len(near) else 0):
+        middle = (near + far) / 2
+        same = (artefact.run(middle) == codes)[:, None]
+        near, far = np.where(same, middle, near), np.where(same, far, middle)
+    return np.concatenate([near, far, midpoints, seeds])[:count]
+
+
+def _partners(seeds: np.ndarray, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each seed, one of another class if there is any: by turns the nearest, and any."""
+    partners = np.empty(len(seeds), dtype=np.int64)
+    for start in range(0, len(seeds), _PARTNERS):
+        part = slice(start, start + _PARTNERS)
+        gaps = cdist(seeds[part], seeds[part])
+        gaps[::2] = rng.random(gaps[::2].shape)
+        gaps[codes[part, None] == codes[part]] = np.inf
+        partners[part] = start + gaps.argmin(axis=1)
+    return partners

@@ -1,0 +1,127 @@
+"""What an artefact is held to: the table where it was compiled from it, else the model's arrays.
+
+The table is the stronger reference, since it shows altered base points. But a test set, or the
+rows that prototypes were trained on, draws another boundary than the model claims.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from voronet.codebook import Codebook
+from voronet.io.tables.labels import identity
+from voronet.network import Network
+from voronet.verification.artefacts import Artefact
+from voronet.verification.judges import Judge, NearestPoint, Thresholds
+
+_POINTS_SOUGHT = 32
+
+
+@dataclass(frozen=True)
+class Reference:
+    text: str
+    judge: Judge
+    notes: tuple[str, ...] = ()
+
+
+class Numbering:
+    """Gives labels the artefact's class indices, and those that it lacks further numbers."""
+
+    def __init__(self, classes: np.ndarray) -> None:
+        self.labels: list[Any] = classes.tolist()
+        self._codes = {identity(label): code for code, label in enumerate(self.labels)}
+        # ONNX holds booleans as integers, and bytes and dates as text.
+        self._exact = {label: code for code, label in enumerate(self.labels)}
+
+    def __call__(self, labels: np.ndarray) -> np.ndarray:
+        distinct, places = np.unique(labels, return_inverse=True)
+        texts = distinct.astype(str) if distinct.dtype.kind in "Mm" else distinct
+        pairs = zip(distinct.tolist(), texts.tolist(), strict=True)
+        return np.array([self._code(label, text) for label, text in pairs], np.int64)[places]
+
+    def _code(self, label: Any, text: Any) -> int:
+        key = identity(text)
+        if label not in self._exact and key not in self._codes:
+            self._codes[key] = len(self.labels)
+            self.labels.append(label)
+        return self._exact[label] if label in self._exact else self._codes[key]
+
+
+def stored_reference(
+    artefact: Artefact, stored: Codebook | Network, whose: str, numbering: Numbering
+) -> Reference:
+    """The arrays of the artefact itself, or of the model that it came from."""
+    codes = numbering(stored.classes)
+    if isinstance(stored, Network):
+        return Reference(f"the network stored in {whose}", Thresholds(stored, codes, artefact))
+    text = f"direct search of the base points stored in {whose}"
+    return Reference(text, NearestPoint(stored, codes[stored.codes], artefact))
+
+
+def table_references(
+    artefact: Artefact,
+    stored: Codebook | None,
+    rows: np.ndarray,
+    codes: np.ndarray,
+    scale: bool | None,
+) -> list[Reference]:
+    """The nearest-neighbour rule of the table: one, or for the layers form each that may apply."""
+    narrow = stored is not None and _is_float32(stored.points)
+    tables = [rows]
+    if artefact.summary.dtype == "float32" and not _is_float32(rows):
+        # Text that was printed from float32 reads back a little beside it.
+        rounded = artefact.as_input(rows)
+        tables = [rows, rounded] if stored is None else [rounded if narrow else rows]
+    if scale is None and stored is not None and _is_standardised(stored, rows):
+        scale = True
+    metric, references = artefact.summary.metric or "euclidean", []
+    for table in tables:
+        for scaled in [False, True] if scale is None and stored is None else [scale]:
+            text, precision = "direct search of the table's rows", "float64"
+            notes: tuple[str, ...] = ()
+            parts: dict[str, Any] = {}
+            if scaled:
+                text, parts = f"{text}, standardised afresh", _standardiser(table)
+            elif scaled is None and stored is not None:
+                parts = {name: getattr(stored, name) for name in ("shift", "matrix", "offset")}
+                if any(part is not None for part in parts.values()):
+                    text, notes = f"{text}, mapped", ("the model's affine map is taken on trust",)
+                precision = "float32" if narrow and stored.mapped else precision
+            book = Codebook(table, codes, metric=metric, **parts)
+            judge = NearestPoint(book, codes, artefact, precision)
+            text += ", by cosine" * (metric == "cosine")
+            references.append(Reference(text, judge, notes))
+    return references
+
+
+def holds_points(judge: NearestPoint, stored: Codebook) -> bool:
+    """Whether most of a sample of the stored base points are among the judge's."""
+    some = slice(None, None, -(-len(stored.sites) // _POINTS_SOUGHT))
+    sample = stored.sites[some] if stored.mapped else judge.book.embed(stored.points[some])
+    if sample.shape[1] != judge.sites.shape[1]:
+        return False
+    reach = 1e-5 * np.ptp(judge.sites, axis=0).max()
+    return 2 * sum(each.min() ** 0.5 <= reach for each in judge.squares(sample)) > len(sample)
+
+
+def _is_float32(values: np.ndarray) -> bool:
+    with np.errstate(over="ignore"):
+        return np.array_equal(values.astype(np.float32), values)
+
+
+def _standardiser(rows: np.ndarray) -> dict[str, np.ndarray]:
+    spread = rows.std(axis=0, dtype=np.float64)
+    spread[(spread == 0) | (rows == rows[0]).all(axis=0)] = 1
+    return {"shift": rows.mean(axis=0, dtype=np.float64), "matrix": 1 / spread}
+
+
+def _is_standardised(stored: Codebook, rows: np.ndarray) -> bool:
+    """Whether the map looks like that of ``scale=True``: either of its halves is the table's."""
+    if stored.mapped or stored.offset is not None or stored.shift is None:
+        return False
+    if np.ndim(stored.matrix) != 1:
+        return False
+    due = _standardiser(rows)
+    same_shift = (abs(stored.shift - due["shift"]) * due["matrix"] < 1e-6).all()
+    return bool(same_shift or np.allclose(stored.matrix, due["matrix"], rtol=1e-6, atol=0))

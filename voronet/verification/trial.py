@@ -1,0 +1,138 @@
+"""One run of an artefact over rows and probes, within a fixed amount of arithmetic."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from voronet import progress
+from voronet.codebook import Codebook
+from voronet.io.tables.labels import as_plain
+from voronet.precision import Distinct, distinct_points
+from voronet.verification.artefacts import Artefact
+from voronet.verification.judges import Finding, Judge, classless
+from voronet.verification.probes import make_probes
+from voronet.verification.references import Numbering
+from voronet.verification.report import FAULT, KINDS, Check, Difference
+
+# Multiplications for each set of inputs. The artefact's are vectorised, and so far cheaper.
+ARTEFACT_WORK = 1e11
+JUDGE_WORK = 2e9
+FEWEST_INPUTS = 64
+PROBES = 4000
+
+_LISTED = 10  # differences of each kind
+_PIECE_VALUES = 1 << 21
+_FALSE_ALARMS = 1e-4  # how often chance alone may fail a true claim of accuracy
+_ROWS_ASSUMED = 50  # behind a claim that does not say
+
+
+class Trial:
+    """Runs `artefact` on all `rows`, or on a seeded sample, and keeps its answers."""
+
+    def __init__(
+        self,
+        artefact: Artefact,
+        rows: np.ndarray,
+        labels: np.ndarray,
+        max_rows: int | None,
+        seed: int | None,
+    ) -> None:
+        self.artefact, self.rows, self.max_rows = artefact, rows, max_rows
+        self.numbering, self.rng = Numbering(artefact.classes), np.random.default_rng(seed)
+        self.codes = self.numbering(labels)
+        self.places = np.arange(len(rows))
+        if len(rows) > (most := self._most(ARTEFACT_WORK, artefact.cost)):
+            self.places = np.sort(self.rng.choice(len(rows), most, replace=False))
+        answers = []
+        pieces = len(self.places) * rows.shape[1] // _PIECE_VALUES + 1
+        with progress.bar("Running rows", len(self.places)) as advance:
+            for piece in np.array_split(self.places, pieces):
+                answers.append(artefact.run(artefact.as_input(rows[piece])))
+                advance(len(piece))
+        self.answers = np.concatenate(answers)
+        self.right = int(np.sum(self.answers == self.codes[self.places]))
+
+    def _most(self, work: float, cost: float) -> int:
+        return self.max_rows or max(FEWEST_INPUTS, int(work / cost))
+
+    def _unlike_own(self, distinct: Distinct) -> tuple[np.ndarray, np.ndarray, int]:
+        """Which answers to distinct rows differ from their votes, those votes, and of how many."""
+        _, run, voted = np.intersect1d(self.places, distinct.rows, True, return_indices=True)
+        votes = distinct.codes[voted]
+        unlike = self.answers[run] != votes
+        return run[unlike], votes[unlike], len(run)
+
+    def check_rows(self, judge: Judge, own: Distinct | None = None) -> Check:
+        """Hold the rows to `judge`. Base points that get their `own` label need no search."""
+        due, checked = np.arange(len(self.places)), len(self.places)
+        if own is not None:
+            due, _, checked = self._unlike_own(own)
+        if (spare := len(due) - self._most(JUDGE_WORK, judge.cost)) > 0:
+            due, checked = np.sort(self.rng.permutation(due)[spare:]), checked - spare
+        inputs, answers = self.artefact.as_input(self.rows[self.places[due]]), self.answers[due]
+        findings = judge.judge(inputs, answers)
+        return self._tally("rows", checked, findings, inputs, answers, self.places[due])
+
+    def check_labels(self) -> Check:
+        """Hold each distinct row to its own label; repeated rows vote."""
+        distinct = distinct_points(self.artefact.as_input(self.rows), self.codes)
+        due, votes, checked = self._unlike_own(distinct)
+        answers, places = self.answers[due], self.places[due]
+        findings = (
+            classless(at, vote, answer)
+            if answer < 0
+            else Finding(at, vote, FAULT, "a training row must keep its label")
+            for at, (vote, answer) in enumerate(zip(votes.tolist(), answers.tolist(), strict=True))
+        )
+        return self._tally("labels", checked, findings, self.rows[places], answers, places)
+
+    def check_accuracy(self) -> Check:
+        """A fault if the claimed accuracy and the one found here differ by more than chance."""
+        from scipy.stats import hypergeom
+
+        summary, n = self.artefact.summary, len(self.places)
+        stated = re.search(r"\d[\d,]*(?![\d.]*\s*%)", summary.judged_on or "")
+        judged = int(stated[0].replace(",", "")) if stated else _ROWS_ASSUMED
+        right = self.right + round((summary.accuracy or 0) * judged)
+        # Fisher's exact test, one-sided: both figures come from samples.
+        short = hypergeom.cdf(self.right, n + judged, right, n) < _FALSE_ALARMS
+        return Check("claim", n, 0, 0, int(short))
+
+    def probe(
+        self, book: Codebook | None, judge: Judge, count: int | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Probes and the artefact's answers to them; by default as many as `judge` can afford."""
+        if count is None:
+            affordable = min(JUDGE_WORK / judge.cost, ARTEFACT_WORK / (10 * self.artefact.cost))
+            count = int(np.clip(affordable, FEWEST_INPUTS, PROBES))
+        some = self.rng.permutation(len(self.places))[: _PIECE_VALUES // self.rows.shape[1] + 1]
+        rows, answers = self.rows[self.places[some]], self.answers[some]
+        probes = make_probes(self.artefact, rows, answers, book, count, self.rng)
+        return probes, self.artefact.run(probes)
+
+    def check_probes(self, judge: Judge, probes: np.ndarray, answers: np.ndarray) -> Check:
+        return self._tally("probes", len(probes), judge.judge(probes, answers), probes, answers)
+
+    def _tally(
+        self,
+        name: str,
+        checked: int,
+        findings: Iterable[Finding],
+        inputs: np.ndarray,
+        answers: np.ndarray,
+        places: np.ndarray | None = None,
+    ) -> Check:
+        counts, listed = Counter[str](), []
+        for at, expected, kind, reason in findings:
+            counts[kind] += 1
+            if counts[kind] <= _LISTED:
+                row = None if places is None else int(places[at])
+                labels = self._label(answers[at]), self._label(expected)
+                listed.append(Difference(kind, row, inputs[at].tolist(), *labels, reason))
+        ties, rounding, faults = (counts[kind] for kind in KINDS)
+        return Check(name, checked, ties, rounding, faults, tuple(listed))
+
+    def _label(self, code: int) -> str | float | None:
+        return None if code < 0 else as_plain(self.numbering.labels[code])
