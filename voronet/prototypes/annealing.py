@@ -28,7 +28,7 @@ def train(
     batches = -(-steps // (soft.BATCH * _ROUNDS))
     moments = np.zeros((2, *start.points.shape), start.points.dtype)
     for done in range(_ROUNDS):
-        some = data.sample(max(batches * soft.BATCH // 3, _ROWS_PER_PROTOTYPE * n), rng)
+        some = data.sample(rows_reviewed(steps, len(data.codes), n) // _ROUNDS, rng)
         index, squares = contenders(*some, *now, places=2 if done in _RELOCATING else 1)
         if done in _RELOCATING:
             now, moved = relocate(some, now, index, squares)
@@ -46,6 +46,11 @@ def train(
             now = soft.descend(some, drawn, now, radii, moments, rates, current)
             advance(len(rates) / (batches * _ROUNDS))
     return now
+
+
+def rows_reviewed(steps: int, n_rows: int, n_prototypes: int) -> int:
+    """How many rows the rounds of one run measure in all, to find cells and idle prototypes."""
+    return _ROUNDS * min(n_rows, max(steps // (3 * _ROUNDS), _ROWS_PER_PROTOTYPE * n_prototypes))
 
 
 def catch_up(

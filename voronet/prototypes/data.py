@@ -11,6 +11,8 @@ from voronet.prototypes.tiles import contenders
 
 Advance = Callable[[float], object]  # takes the share of a run that has just been done
 
+OUTLYING = 16  # an outlier is 4 times as far as the other rows, which is this much in squares
+
 
 class Labelled(NamedTuple):
     """Training rows or prototypes."""
@@ -68,9 +70,9 @@ def cell_medians(values: np.ndarray, cells: np.ndarray, n: int) -> np.ndarray:
 
 
 def outlier_cap(squares: np.ndarray) -> float:
-    """The squared distance beyond which a row counts as an outlier: 4 times most rows' distance."""
+    """The squared distance beyond which a row counts as an outlier among these."""
     positive = squares[squares > 0]
-    return 16 * float(np.quantile(positive, 0.9, method="lower")) if len(positive) else 1.0
+    return OUTLYING * float(np.quantile(positive, 0.9, method="lower")) if len(positive) else 1.0
 
 
 def tempered(squares: np.ndarray) -> np.ndarray:

@@ -1,7 +1,10 @@
 """How many rows training draws by default. Only the sizes of the job count, never a clock."""
 
-_OPERATIONS = 4e10  # of one final run; choosing its settings takes about as many again
-_TRIALS = 16  # the runs that a choice usually takes
+from voronet.prototypes.annealing import rows_reviewed
+
+CHOICE = 8e10  # operations for the trials that choose one setting
+_FINAL = 4e10  # for the steps of the run that counts
+_TRIAL = _FINAL / 16
 
 
 def _operations(method: str, n_prototypes: int, d: int) -> float:
@@ -14,7 +17,7 @@ def _operations(method: str, n_prototypes: int, d: int) -> float:
 
 def final_steps(method: str, n_rows: int, n_prototypes: int, d: int) -> int:
     """Steps for the run that counts: a fixed effort, but enough for each prototype to settle."""
-    afforded = _OPERATIONS / _operations(method, n_prototypes, d)
+    afforded = _FINAL / _operations(method, n_prototypes, d)
     if method == "soft":
         return int(min(200 * n_rows, max(afforded, 1000 * n_prototypes)))
     wanted = min(40 * n_rows, max(200_000, 500 * n_prototypes))
@@ -26,5 +29,13 @@ def final_steps(method: str, n_rows: int, n_prototypes: int, d: int) -> int:
 def trial_steps(method: str, n_rows: int, n_prototypes: int, d: int) -> int:
     """Steps for a run that only compares settings."""
     steps = final_steps(method, n_rows, n_prototypes, d)
-    afforded = _OPERATIONS / _TRIALS / _operations(method, n_prototypes, d)
-    return int(min(steps / 2, max(afforded, steps / _TRIALS)))
+    afforded = _TRIAL / _operations(method, n_prototypes, d)
+    return int(min(steps / 4, max(afforded, steps * _TRIAL / _FINAL)))
+
+
+def trial_cost(method: str, n_rows: int, n_prototypes: int, d: int) -> float:
+    """The operations of such a run."""
+    rows = steps = trial_steps(method, n_rows, n_prototypes, d)
+    if method == "soft":
+        rows += rows_reviewed(steps, n_rows, n_prototypes)
+    return rows * _operations(method, n_prototypes, d)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from voronet.precision import LARGEST_VALUE, power_of_two, round_origin
+from voronet.precision import LARGEST_VALUE, SMALLEST_VALUE, power_of_two, round_origin
 from voronet.validation import FLOAT32, FLOAT64
 
 _SAMPLE = 256  # rows that the size and the fineness of a table are judged by
@@ -41,8 +41,7 @@ def choose_frame(*tables: np.ndarray, units: np.ndarray | None = None) -> Frame:
     Given `units`, each feature is divided by its own, in float64.
     """
     origin = round_origin(tables[0]).astype(FLOAT64)
-    ends = [end for rows in tables for end in (rows.min(axis=0), rows.max(axis=0))]
-    reaches = abs(np.array(ends) - origin).max(axis=0)
+    reaches = abs(extent_of(*tables) - origin).max(axis=0)
     if units is not None:
         return Frame(origin, np.maximum(units, reaches / _LARGEST64), FLOAT64)
     reach = reaches.max()
@@ -50,11 +49,19 @@ def choose_frame(*tables: np.ndarray, units: np.ndarray | None = None) -> Frame:
     sample = np.vstack([rows[some_rows(len(rows), _SAMPLE, rng)] for rows in tables]) - origin
     sizes = abs(sample).max(axis=1)
     typical = np.median(sizes[sizes > 0]) if sizes.any() else reach
+    if 0 < typical < SMALLEST_VALUE:
+        raise ValueError(f"the rows differ by less than {SMALLEST_VALUE:g}; scale the features up")
     scale = power_of_two(max(typical, reach / _LARGEST64))
     gaps = cdist(sample, sample, "chebyshev")
     blurred = ((gaps > 0) & (gaps < _FINEST32 * sizes)).any(axis=0)
     narrow = blurred.mean() < 0.1 and reach / scale < _LARGEST32
     return Frame(origin, scale, FLOAT32 if narrow else FLOAT64)
+
+
+def extent_of(*tables: np.ndarray) -> np.ndarray:
+    """Each feature's least and greatest value in these tables, of shape (2, d)."""
+    ends = np.array([end for rows in tables for end in (rows.min(axis=0), rows.max(axis=0))])
+    return np.stack([ends.min(axis=0), ends.max(axis=0)])
 
 
 def some_rows(n: int, most: int, rng: np.random.Generator) -> np.ndarray:

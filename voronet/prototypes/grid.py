@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 TOPOLOGIES = ("rectangular", "hexagonal")
+# Down and across, the neighbourhood ends after this many sigmas. However faint the Gaussian's
+# tail, a cluster that is far enough away would drag the whole map by it.
+REACH = 4.0
 
 
 class Grid(NamedTuple):
@@ -48,6 +51,7 @@ class Grid(NamedTuple):
         plane[down, across] = values
         for axis, pitch in enumerate((np.sqrt(0.75), 0.5) if self.hexagonal else (1, 1)):
             line = np.arange(plane.shape[axis]) * pitch / sigma
-            weights = np.exp(-0.5 * np.square(line[:, None] - line))
+            gaps = abs(line[:, None] - line).clip(max=REACH)
+            weights = np.exp(-0.5 * np.square(gaps)) * (gaps < REACH)
             plane = np.moveaxis(np.tensordot(weights, plane, (1, axis)), 0, axis)
         return plane[down, across]

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from voronet import validation
 from voronet.codebook import Codebook
@@ -27,6 +28,18 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:
         problem = f"values beyond {LARGEST_VALUE:g} are too large; rescale the features"
         raise validation.RowError(int(abs(rows).max(axis=1).argmax()), None, problem)
     return rows
+
+
+def checked_labels(classifier: Any, y: Any, n_rows: int) -> np.ndarray:
+    """`y` as one class label a row; measurements such as 0.37 are refused."""
+    if y is None:
+        name = type(classifier).__name__
+        raise ValueError(f"{name} requires y to be passed, but the target y is None")
+    column_or_1d(y, warn=True)
+    labels = validation.as_labels(y, n_rows)
+    if labels.dtype.kind == "f":
+        check_classification_targets(labels)
+    return labels
 
 
 def feature_names(estimator: Any) -> validation.Names:

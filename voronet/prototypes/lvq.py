@@ -5,12 +5,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
 
 from voronet.codebook import Codebook
 from voronet.prototypes import inputs, online, streaming, training
 from voronet.prototypes.data import Labelled
+from voronet.prototypes.frame import extent_of
 from voronet.prototypes.plan import class_codes, make_plan
 from voronet.prototypes.training import Fit
 from voronet.validation import as_labels
@@ -78,7 +77,8 @@ class LVQ(ClassifierMixin, BaseEstimator):
         # Training judged by rounded distances; this judges by the ones that `predict` uses.
         books = [self._codebook(fit, classes, rows.dtype) for fit in (end, start)]
         book = max(books, key=lambda book: np.sum(inputs.classify(book, rows) == labels))
-        self._stream = streaming.Stream(Labelled(book.points, book.codes.astype(np.int32)))
+        prototypes = Labelled(book.points, book.codes.astype(np.int32))
+        self._stream = streaming.Stream(prototypes, extent_of(rows, book.points))
         return self._adopt(book)
 
     def _is_online(self) -> bool:
@@ -119,13 +119,7 @@ class LVQ(ClassifierMixin, BaseEstimator):
 
     def _checked(self, X: Any, y: Any, *, reset: bool) -> tuple[np.ndarray, np.ndarray]:
         rows = inputs.checked_rows(self, X, reset=reset)
-        if y is None:
-            raise ValueError("LVQ requires y to be passed, but the target y is None")
-        column_or_1d(y, warn=True)
-        labels = as_labels(y, len(rows))
-        if labels.dtype.kind == "f":
-            check_classification_targets(labels)
-        return rows, labels
+        return rows, inputs.checked_labels(self, y, len(rows))
 
     def _codebook(self, fit: Fit, classes: np.ndarray, dtype: np.dtype) -> Codebook:
         points, codes = fit.prototypes

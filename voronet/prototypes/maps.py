@@ -5,14 +5,15 @@ from sklearn.utils.extmath import randomized_svd
 
 from voronet import progress, simd
 from voronet.jit import kernel
-from voronet.prototypes.data import cell_sums, tempered
+from voronet.prototypes.data import OUTLYING, cell_medians, cell_sums, outlier_cap, tempered
 from voronet.prototypes.frame import some_rows
-from voronet.prototypes.grid import Grid
+from voronet.prototypes.grid import REACH, Grid
 from voronet.prototypes.tiles import LANES, Tiles, closest, measure, nearest, tiled, untiled
 
 _ROWS_PER_UNIT = 50  # a pass over a large table samples this many
 _LEAST_ROWS = 20_000
 _FIRST_RATE = 0.5
+_SMALLEST_CLUSTER = 5  # rows
 
 
 def principal_plane(rows: np.ndarray, grid: Grid, rng: np.random.Generator) -> np.ndarray:
@@ -54,10 +55,22 @@ def organise(
     return units
 
 
+def _row_weights(winners: np.ndarray, squares: np.ndarray, n: int) -> np.ndarray:
+    """1, but less for outliers. Far rows that are half a unit's share are a cluster instead."""
+    far = squares > outlier_cap(squares)
+    counts = np.bincount(winners[far], minlength=n)
+    far &= counts[winners] >= max(_SMALLEST_CLUSTER, len(winners) / n / 2)
+    weights, cells = tempered(squares), winners[far]
+    caps = OUTLYING * cell_medians(squares[far], cells, n)[cells]
+    weights[far] = caps / np.maximum(squares[far], caps)
+    return weights
+
+
 def batch_pass(rows: np.ndarray, units: np.ndarray, grid: Grid, sigma: float) -> np.ndarray:
     """Move each unit to the mean of the rows, weighted by how near on the grid their winner is."""
     (winners,), (squares,) = nearest(rows, units)
-    blurred = grid.blur(np.hstack(cell_sums(rows, winners, len(units), tempered(squares))), sigma)
+    totals = cell_sums(rows, winners, len(units), _row_weights(winners, squares, len(units)))
+    blurred = grid.blur(np.hstack(totals), sigma)
     sums, weights = blurred[:, :-1], blurred[:, -1:]
     return np.divide(sums, weights, out=units.copy(), where=weights > 1e-200, casting="same_kind")
 
@@ -68,7 +81,8 @@ def online_pass(
     """For each row in turn, ``w += rate * exp(-gap² / 2 sigma²) * (x - w)`` for every unit."""
     tiles = tiled(units)
     steps = np.linspace(rates[0], rates[1], len(rows), endpoint=False)
-    steps *= tempered(nearest(rows, units)[1][0])
+    (winners,), (squares,) = nearest(rows, units)
+    steps *= _row_weights(winners, squares, len(units))
     _follow(rows, steps, tiles, grid.positions() / sigma, np.zeros_like(tiles.squares))
     return untiled(tiles)
 
@@ -83,8 +97,9 @@ def _follow(
         measure(values, squares, rows, row)
         winner = closest(squares, codes, 0, True)[0]
         for k in range(len(places)):
-            gap = (places[k, 0] - places[winner, 0]) ** 2 + (places[k, 1] - places[winner, 1]) ** 2
-            pulls[k] = steps[row] * np.exp(-0.5 * gap) if gap < 36 else 0
+            down, across = places[k, 0] - places[winner, 0], places[k, 1] - places[winner, 1]
+            near = max(abs(down), abs(across)) < REACH
+            pulls[k] = steps[row] * np.exp(-0.5 * (down * down + across * across)) if near else 0
         for tile in range(len(values)):
             pull = simd.load(pulls, tile * LANES, LANES)
             moved = pull > 0

@@ -8,7 +8,11 @@ lvq2.1   If just one of the two nearest has the row's class, and the row is in t
 lvq3     As lvq2.1; and if both have the row's class, ``+EPSILON * rate`` for both.
 glvq     Descent on ``sigmoid(STEEPNESS * (a - b) / (a + b))``, where a and b are the squared
          distances to the nearest own and rival prototypes. The gradient is multiplied by a + b,
-         which makes it free of scale.
+         which makes it free of scale: with ``q = a / (a + b)`` and
+         ``s = 2 * rate / cosh(STEEPNESS * (q - 1/2))²``, the steps are s(1 - q) and -sq.
+
+Where most rows are misclassified, repulsion wins and the plain rules diverge. So prototypes stop
+at a fence, which stands as far outside the rows as the rows are wide.
 
 Kohonen, "The self-organizing map", 1990; Sato and Yamada, "Generalized learning vector
 quantization", 1995.
@@ -20,6 +24,7 @@ import numpy as np
 
 from voronet.jit import inline, kernel
 from voronet.prototypes.data import Advance, Labelled, right
+from voronet.prototypes.frame import extent_of
 from voronet.prototypes.tiles import LANES, Tiles, closest, measure, tiled, untiled
 
 RULES = ("lvq1", "olvq1", "lvq2.1", "lvq3", "glvq")
@@ -44,20 +49,19 @@ def train(
 ) -> Labelled:
     """Apply `rule` to rows drawn at random, at a rate that falls linearly from `rate` to 0.
 
-    The rules that repel can diverge, so this returns the most accurate of ten stages.
+    The rules that repel can lose accuracy as they go, so this returns the best of ten stages.
     """
     judged = data.sample(max(20_000, 20 * len(start.codes)), rng)
     best, most = start, right(judged, start).sum()
     now, own_rates = start, np.full(len(start.codes), rate)
+    extent = extent_of(data.points, start.points)
     ends = np.linspace(0, steps, _STAGES + 1).astype(int)
     for first, last in pairwise(ends):
         for at in range(first, last, _CHUNK):
             rates = rate * (1 - np.arange(at, min(at + _CHUNK, last)) / steps)
             drawn = rng.integers(len(data.codes), size=len(rates))
-            now = follow(data, drawn, now, rule, rates, own_rates, rate)
+            now = follow(data, drawn, now, rule, rates, own_rates, rate, extent)
             advance(len(rates) / steps)
-        if not np.isfinite(now.points).all():
-            break
         if (count := right(judged, now).sum()) >= most:
             best, most = now, count
     return best
@@ -71,18 +75,29 @@ def follow(
     rates: np.ndarray,
     own_rates: np.ndarray,
     ceiling: float,
+    extent: np.ndarray,
 ) -> Labelled:
-    """One step for each of the rows `drawn`, at these `rates`; olvq1 has its `own_rates`."""
-    tiles = tiled(*start)
-    _follow(*data, drawn, tiles, RULES.index(rule), rates, own_rates, ceiling)
+    """One step for each of the rows `drawn`, at these `rates`; olvq1 has its `own_rates`.
+
+    The fence is put around `extent`, which is that of the rows so far and the first prototypes.
+    """
+    tiles, width = tiled(*start), np.ptp(extent, axis=0).max()
+    fence = np.stack([extent[0] - width, extent[1] + width])
+    _follow(*data, drawn, tiles, RULES.index(rule), rates, own_rates, ceiling, fence)
     return Labelled(untiled(tiles), start.codes)
 
 
 @inline
-def _move(values: np.ndarray, k: int, rows: np.ndarray, row: int, step: float) -> None:
+def _move(
+    values: np.ndarray, k: int, rows: np.ndarray, row: int, step: float, fence: np.ndarray
+) -> None:
     tile, lane = np.uint64(k // LANES), np.uint64(k % LANES)
+    narrow = values.dtype.type(step)
     for j in range(values.shape[1]):
-        values[tile, j, lane] += step * (rows[row, j] - values[tile, j, lane])
+        values[tile, j, lane] += narrow * (rows[row, j] - values[tile, j, lane])
+    if step < 0:
+        for j in range(values.shape[1]):
+            values[tile, j, lane] = min(max(values[tile, j, lane], fence[0, j]), fence[1, j])
 
 
 @kernel
@@ -95,6 +110,7 @@ def _follow(
     rates: np.ndarray,
     own_rates: np.ndarray,
     ceiling: float,
+    fence: np.ndarray,
 ) -> None:
     values, classes, squares = tiles
     for t in range(len(drawn)):
@@ -128,6 +144,6 @@ def _follow(
                 step = other_step = EPSILON * rate
             else:
                 continue
-        _move(values, first, rows, row, step)
+        _move(values, first, rows, row, step, fence)
         if other_step:
-            _move(values, second, rows, row, other_step)
+            _move(values, second, rows, row, other_step, fence)

@@ -1,18 +1,17 @@
 """Choose among settings by their accuracy on held-out rows."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from voronet.prototypes.data import Labelled
 
-Option = TypeVar("Option")
-# Given training and held-out rows, a way to learn which of the latter an option gets right.
-Examiner = Callable[[Labelled, Labelled], Callable[[Option], np.ndarray]]
+# Given training and held-out rows, a way to learn which of the latter option k gets right.
+Examiner = Callable[[Labelled, Labelled], Callable[[int], np.ndarray]]
 
 FOLDS = 5
 _MOST_HELD_OUT = 20_000
+_CLEARLY = 2.5  # standard errors
 
 
 def folds(data: Labelled, rng: np.random.Generator) -> Iterator[tuple[Labelled, Labelled]]:
@@ -28,29 +27,34 @@ def folds(data: Labelled, rng: np.random.Generator) -> Iterator[tuple[Labelled, 
 
 def race(
     data: Labelled,
-    options: Sequence[Option],
-    examiner: Examiner[Option],
+    shares: Sequence[float],
+    examiner: Examiner,
     rng: np.random.Generator,
     *,
-    slack: float = 0,
-) -> Option:
-    """The first option that is within `slack` standard errors of the most accurate.
+    slack: float,
+) -> int:
+    """The number of the first option that is within `slack` standard errors of the most accurate.
 
-    After each fold, the worse half drops out, and so does any that is clearly behind.
+    A trial of option k spends ``shares[k]`` of the budget. Every option is tried on one fold.
+    After each fold, those that are clearly behind drop out, and then the worst, until the next
+    fold takes at most half of what is left. So a small table, whose folds are cheap and tell
+    little, is cross-validated in full.
     """
-    alive = list(options)
+    costs, alive, choice, left = np.array(shares), np.arange(len(shares)), 0, 1.0
     marks = np.empty((len(alive), 0), dtype=bool)
     for training, held_out in folds(data, rng):
-        if len(alive) == 1:
+        if len(alive) < 2:
             break
         examine = examiner(training, held_out)
-        marks = np.hstack([marks, [examine(option) for option in alive]])
+        marks = np.hstack([marks, [examine(k) for k in alive]])
+        left -= costs[alive].sum()
         totals = marks.sum(axis=1)
         behind = totals.max() - totals
         # Rows on which two options agree add nothing to the variance of their difference.
         errors = np.sqrt((marks != marks[totals.argmax()]).sum(axis=1))
-        favourite = int(np.argmax(behind <= slack * errors))
-        ranked = np.argsort(behind, kind="stable")[: len(alive) // 2 + 1]
-        kept = np.union1d(ranked[behind[ranked] <= 2.5 * errors[ranked]], [favourite])
-        choice, alive, marks = alive[favourite], [alive[k] for k in kept], marks[kept]
-    return choice if marks.size else alive[0]
+        choice = int(alive[np.argmax(behind <= slack * errors)])
+        ranked = np.lexsort((behind, alive != choice))
+        ranked = ranked[behind[ranked] <= _CLEARLY * errors[ranked]]
+        kept = np.sort(ranked[costs[alive[ranked]].cumsum() <= left / 2])
+        alive, marks = alive[kept], marks[kept]
+    return choice

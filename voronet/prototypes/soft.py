@@ -30,16 +30,16 @@ class Recipe(NamedTuple):
     jitter: float
 
 
-# The first is the one for when there is no evidence. Noise and few rows favour a low sharpness.
+# In order of preference when the evidence is weak. Noise and few rows favour a low sharpness.
 RECIPES = (
     Recipe(14, 0.4),
     Recipe(28, 0.4),
+    Recipe(6, 0.6),
+    Recipe(14, 0.7),
     Recipe(7, 0.3),
     Recipe(20, 0.1),
-    Recipe(14, 0.7),
-    Recipe(6, 0.6),
     Recipe(56, 0.2),
-    Recipe(3, 0.3),
+    Recipe(4, 0.6),
 )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from voronet.precision import LARGEST_VALUE
 from voronet.prototypes import online, training
 from voronet.prototypes.data import Labelled, right
+from voronet.prototypes.frame import extent_of
 from voronet.prototypes.plan import Plan
 
 _HALF_LIFE = 100  # the rate has halved after this many rows a prototype
@@ -16,6 +17,7 @@ class Stream(NamedTuple):
     """What one batch leaves for the next."""
 
     prototypes: Labelled
+    extent: np.ndarray  # of the rows so far and the first prototypes
     own_rates: np.ndarray = np.empty(0)  # olvq1's, for the first so many prototypes
     slowing: float = 1.0  # the first rate over the present one
 
@@ -24,7 +26,8 @@ def begin(batch: Labelled, plan: Plan, n_classes: int, rng: np.random.Generator)
     """Place prototypes among the first rows, leaving room for the classes still to come."""
     absent = n_classes - len(np.unique(batch.codes))
     placing = plan._replace(n=plan.n and plan.n - absent, steps=0)
-    return Stream(training.fit(*batch, placing, rng)[0].prototypes)
+    placed = training.fit(*batch, placing, rng)[0].prototypes
+    return Stream(placed, extent_of(placed.points))
 
 
 def proceed(stream: Stream, batch: Labelled, plan: Plan, n_classes: int) -> Stream:
@@ -34,10 +37,10 @@ def proceed(stream: Stream, batch: Labelled, plan: Plan, n_classes: int) -> Stre
     own_rates = np.r_[stream.own_rates, np.full(n - len(stream.own_rates), plan.rate)]
     slowing = stream.slowing + np.arange(len(drawn) + 1) / (_HALF_LIFE * n)
     rates = plan.rate / slowing[:-1]
-    end = online.follow(batch, drawn, start, plan.method, rates, own_rates, plan.rate)
-    if not abs(end.points).max() <= LARGEST_VALUE:
-        raise ValueError(f"method={plan.method!r} diverged on these rows; use 'glvq', or fit")
-    return Stream(end, own_rates, slowing[-1])
+    extent = extent_of(stream.extent, batch.points)
+    end = online.follow(batch, drawn, start, plan.method, rates, own_rates, plan.rate, extent)
+    np.clip(end.points, -LARGEST_VALUE, LARGEST_VALUE, out=end.points)
+    return Stream(end, extent, own_rates, slowing[-1])
 
 
 def _grown(prototypes: Labelled, batch: Labelled, most: int, n_classes: int) -> Labelled:

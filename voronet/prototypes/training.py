@@ -63,7 +63,7 @@ def _start(data: Labelled, plan: Plan, rng: np.random.Generator) -> Labelled:
         return plan.init
     if isinstance(plan.init, str):
         return starts.place(data, plan.n or 1, plan.init, rng)
-    return starts.adopt(data, plan.init, len(plan.init), rng)
+    return starts.adopt(data, plan.init, plan.n or 1, rng)
 
 
 def _train(
@@ -91,16 +91,24 @@ def _settle(data: Labelled, plan: Plan, rng: np.random.Generator) -> Plan:
         sizes = [n_classes << k for k in range(max(1, (most // n_classes).bit_length()))]
         plan = _choose(data, [plan._replace(n=n) for n in sizes], rng, slack=1)
     if plan.method == "soft" and plan.steps != 0 and n_rows >= _FEWEST_TO_CHOOSE:
-        plan = _choose(data, [plan._replace(recipe=recipe) for recipe in RECIPES], rng, slack=0.5)
+        tried = RECIPES[: max(1, int(1 / _share(data, plan)))]
+        plan = _choose(data, [plan._replace(recipe=recipe) for recipe in tried], rng, slack=0.5)
     return plan
 
 
+def _share(data: Labelled, plan: Plan) -> float:
+    """The part of a choice's budget that one trial of `plan` spends."""
+    n_rows, d = data.points.shape
+    return effort.trial_cost(plan.method, n_rows, min(plan.n or 1, n_rows), d) / effort.CHOICE
+
+
 def _choose(data: Labelled, plans: list[Plan], rng: np.random.Generator, slack: float) -> Plan:
-    def examiner(training: Labelled, held_out: Labelled) -> Callable[[Plan], np.ndarray]:
+    def examiner(training: Labelled, held_out: Labelled) -> Callable[[int], np.ndarray]:
         # Plans share their start and their random rows, so that less of a difference is chance.
         seed, placed = rng.integers(2**63), {}
 
-        def examine(plan: Plan) -> np.ndarray:
+        def examine(number: int) -> np.ndarray:
+            plan = plans[number]
             if plan.n not in placed:
                 placed[plan.n] = _start(training, plan, rng)
             start = placed[plan.n]
@@ -115,4 +123,4 @@ def _choose(data: Labelled, plans: list[Plan], rng: np.random.Generator, slack: 
         return examine
 
     with progress.bar("Comparing settings") as advance:
-        return race(data, plans, examiner, rng, slack=slack)
+        return plans[race(data, [_share(data, plan) for plan in plans], examiner, rng, slack=slack)]
