@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import voronet
 from tests.export.c_build import SANITIZED, answers, needs_gcc
-from tests.oracle import nearest_classes, probes
+from tests.oracle import lattices, nearest_classes, probes
 from tests.tables import SHAPES, assert_nearest, hard_table
 
 pytestmark = needs_gcc
@@ -47,6 +49,20 @@ def test_lattices_agree_with_predict_on_every_tie(tmp_path, flags):
         cases.append((whole(X, rng.integers(300, size=len(X))), Q))
     for (model, Q), codes in zip(cases, answers(tmp_path, cases, flags), strict=True):
         assert np.array_equal(model.classes[codes], model.predict(Q))
+
+
+@settings(max_examples=4)
+@given(st.lists(lattices(), min_size=6, max_size=6))
+def test_the_oracle_the_codebook_and_its_network_agree(tmp_path_factory, tables):
+    cases, allowed = [], []
+    for X, y, Q in tables:
+        Q = Q.astype("float32" if X.max() < 1e6 else "float64")
+        model, tied = voronet.compile(X, y), [nearest_classes(X, y, q) for q in Q]
+        cases += [(model, Q), (voronet.convert(model.network), Q)]
+        allowed += [[classes[:1] for classes in tied], tied]
+    found = answers(tmp_path_factory.mktemp("c"), cases)
+    for (model, _), codes, right in zip(cases, found, allowed, strict=True):
+        assert all(label in r for label, r in zip(model.classes[codes], right, strict=True))
 
 
 def test_ties_hold_where_a_float_cannot_hold_the_sum(tmp_path):

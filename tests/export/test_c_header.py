@@ -1,6 +1,8 @@
 import re
 import shutil
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -52,6 +54,16 @@ def test_labels_and_names_stay_text(tmp_path):
     loop += 'printf("%s|%s|", model_label(i), model_feature(i));'
     printed = run(tmp_path, loop).split("|")[:-1]
     assert printed[::2] == ["", *sorted(TEXTS), ""] and printed[1::2] == ["", *TEXTS, ""]
+
+
+def test_the_manuals_c(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "deploy.md").read_text(encoding="utf8")
+    python, source = (re.search(f"```{name}\n(.*?)```", page, re.S)[1] for name in ("python", "c"))
+    monkeypatch.chdir(tmp_path)
+    exec(python, {})
+    (tmp_path / "main.c").write_text(source)
+    call(*C99, *SANITIZED, "main.c", "-o", "main")
+    assert call(tmp_path / "main").decode().strip() == re.search(r"puts.*/\* (.*) \*/", source)[1]
 
 
 def test_labels_of_other_types(tmp_path):
@@ -115,6 +127,7 @@ def test_what_would_give_wrong_answers_does_not_build(tmp_path):
         run(tmp_path, "")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="sizes are read from ELF files")
 @pytest.mark.parametrize("compiler", [["gcc"], ARM], ids=["host", "cortex-m4"])
 @pytest.mark.parametrize("name", MODELS)
 def test_the_reported_sizes_are_close_upper_bounds(tmp_path, name, compiler):
