@@ -15,6 +15,8 @@ from voronet.precision import narrowed
 from voronet.validation import FLOAT32, FLOAT64
 
 _MOST_REMEMBERED = 512  # planes whose side is kept during a call, at a byte of stack each
+# Within these limits, the bound on a float sum's error holds and is itself a finite float.
+_MOST_FLOAT_TERMS, _LARGEST_FLOAT_WEIGHT = 2**20, 2.0**100
 
 
 class Program(NamedTuple):
@@ -77,12 +79,8 @@ def _write_planes(c: Listing, network: Network, planes: np.ndarray) -> str:
     width = d + -d % lanes
     weights = narrowed(np.pad(network.weights[planes], [(0, 0), (0, width - d)]))
     reach = abs(network.weights[planes]).max(axis=0)
-    in_float = (
-        c.dtype == FLOAT32
-        and weights.itemsize <= 4
-        and 8 * sum_error(d) < 1
-        and reach.max() < 2.0**100
-    )
+    bounded = d <= _MOST_FLOAT_TERMS and reach.max() < _LARGEST_FLOAT_WEIGHT
+    in_float = c.dtype == FLOAT32 and weights.itemsize <= 4 and bounded
     work = FLOAT32 if in_float else FLOAT64
     real, origin = c.type(work), narrowed(network.origin)
     c.table("weights", weights)
