@@ -2,7 +2,7 @@
 
 from numba.extending import register_jitable
 
-from voronet.builder import facets, leaves, polytopes, tree
+from voronet.builder import facets, leaves, links, polytopes, tree
 from voronet.jit import kernel
 
 for _small in (polytopes.height, polytopes.slack, polytopes.extent, polytopes.move, leaves.cosine):
@@ -10,12 +10,14 @@ for _small in (polytopes.height, polytopes.slack, polytopes.extent, polytopes.mo
 for _large in (
     *(polytopes.clip, polytopes.trim, facets.nearest_site),
     *(leaves.outline, leaves.is_sharp, leaves.find_witness),
+    *(links.rim, links.stops_at_orthant, links.lies_within),
     *(tree.coincide, tree.choose_plane, tree.settle, tree.split),
 ):
     register_jitable(error_model="numpy", _nrt=False)(_large)
 
 cut_facets = kernel(facets.cut_facets)
 keep_convex = kernel(facets.keep_convex)
-link_leaves = kernel(leaves.link_leaves)
+link_leaves = kernel(links.link_leaves)
+match_cells = kernel(links.match_cells)
 grow = kernel(tree.grow)
 merge_siblings = kernel(tree.merge_siblings)

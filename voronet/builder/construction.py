@@ -13,7 +13,7 @@ from voronet.builder.wiring import Wiring, assemble, first_equals
 from voronet.codebook import Codebook
 from voronet.network import Network
 from voronet.precision import distinct_points
-from voronet.tessellation.delaunay import MOST_DIMENSIONS, delaunay_edges, relevant_points
+from voronet.tessellation.delaunay import MOST_DIMENSIONS, delaunay_edges
 from voronet.tessellation.neighbours import DELAUNAY_POINTS, LP_POINTS
 from voronet.tessellation.span import affine_span
 
@@ -25,18 +25,22 @@ def construct(codebook: Codebook, switches: Switches) -> Network:
     if codebook.n_features == 1 and not (cosine or codebook.mapped):
         return build_intervals(codebook, rows, codes, switches)
 
-    span = affine_span(codebook.sites[rows], MOST_DIMENSIONS)
     alone = (codes == codes[0]).all()
-    if not alone and (span is None or len(rows) > DELAUNAY_POINTS.get(span.rank, len(rows))):
-        priority.check_pairs(codes, codebook.n_features)
-    else:
-        relevant = relevant_points(codebook.sites[rows], codes)
+    partition = not alone and cosine < width <= PARTITION_DIMENSIONS
+    edges = None if alone else _edges(codebook.sites[rows], None if partition else codes)
+    if alone:
+        rows, codes = rows[:1], codes[:1]
+    elif edges is not None:
+        relevant = np.unique(edges[codes[edges[:, 0]] != codes[edges[:, 1]]])
+        if partition and len(relevant) < len(rows):
+            edges = _edges(codebook.sites[rows[relevant]], None)
         rows, codes = rows[relevant], codes[relevant]
+    elif not partition:
+        priority.check_pairs(codes, codebook.n_features)
 
     boundary = None
-    if not alone and cosine < width <= PARTITION_DIMENSIONS:
-        span = affine_span(codebook.sites[rows], width)
-        if span is None or (edges := delaunay_edges(span)) is None:
+    if partition:
+        if edges is None:
             raise too_big(f"{len(rows):,} points along curves, each with a great many neighbours")
         boundary = edges[codes[edges[:, 0]] != codes[edges[:, 1]]]
         frame = choose_frame(codebook, rows, boundary)
@@ -57,6 +61,14 @@ def construct(codebook: Codebook, switches: Switches) -> Network:
         if shallow is not None and (boundary is None or _lies_on(frame, shallow, boundary)):
             wiring = shallow
     return assemble(frame, wiring, switches.merge_planes)
+
+
+def _edges(sites: np.ndarray, codes: np.ndarray | None) -> np.ndarray | None:
+    """`delaunay_edges`, or None if the sites are too many or span too many dimensions."""
+    span = affine_span(sites, MOST_DIMENSIONS)
+    if span is None or len(sites) > DELAUNAY_POINTS.get(span.rank, len(sites)):
+        return None
+    return delaunay_edges(span, codes)
 
 
 def _lies_on(frame: Frame, wiring: Wiring, boundary: np.ndarray) -> bool:

@@ -5,8 +5,9 @@ from scipy.spatial import KDTree
 
 from voronet.builder.frame import MOST_STRAIN, Frame
 from voronet.builder.wiring import Wiring, first_equals, from_cells
+from voronet.tessellation.delaunay import MOST_DIMENSIONS, delaunay_edges
 from voronet.tessellation.linear import FacetTests
-from voronet.tessellation.neighbours import find_edges
+from voronet.tessellation.span import affine_span
 
 MOST_CLASSES = 12
 MOST_TESTS = 2_000
@@ -22,12 +23,12 @@ def wire_convex(frame: Frame, codes: np.ndarray) -> Wiring | None:
     Each cell is its class's region among the classes still left, so that what rounding keeps out
     of one cell is answered by the nearest of the later classes.
     """
-    left = np.unique(codes).tolist()
+    left, tests = np.unique(codes).tolist(), FacetTests(frame.sites, LP_STEPS)
     cells, cell_class = [], []
     while 1 < len(left) <= MOST_CLASSES:
         rows = np.flatnonzero(np.isin(codes, left))
         for code in sorted(left, key=lambda code: np.count_nonzero(codes == code)):
-            if (pairs := _convex_cell(frame, rows, codes[rows] == code)) is not None:
+            if (pairs := _convex_cell(frame, tests, rows, codes[rows] == code)) is not None:
                 break
         else:
             return None
@@ -44,7 +45,32 @@ def _heights(frame: Frame, rows: np.ndarray, pairs: np.ndarray) -> tuple[np.ndar
     return (frame.sites[rows] - frame.centre) @ planes[:, :-1].T + planes[:, -1], planes[:, :-1]
 
 
-def _convex_cell(frame: Frame, rows: np.ndarray, inside: np.ndarray) -> np.ndarray | None:
+def _is_long(frame: Frame, pairs: np.ndarray) -> bool:
+    """Whether there are too many planes and inner sites to test each against each."""
+    return len(np.unique(pairs[:, 0])) * len(np.unique(first_equals(frame, pairs))) > MOST_TESTS
+
+
+def _border(
+    frame: Frame, tests: FacetTests, rows: np.ndarray, inside: np.ndarray
+) -> np.ndarray | None:
+    """The pairs (inner, outer) of `rows` that share a facet, or None once it is not worth it."""
+    if len(rows) > FEW_SITES and (span := affine_span(frame.sites[rows], MOST_DIMENSIONS)):
+        if (edges := delaunay_edges(span, inside)) is None:
+            return None
+        return rows[np.where(inside[edges[:, :1]], edges, edges[:, ::-1])]
+    pairs = np.zeros((0, 2), np.int64)
+    for site in rows[inside]:
+        found = tests.facets(site, rows[rows != site], ~inside[rows != site])
+        fresh = np.c_[np.full(len(found), site), found]
+        pairs = np.r_[pairs, fresh]
+        if _is_long(frame, pairs) or (_heights(frame, rows[inside], fresh)[0] <= 0).any():
+            return None
+    return pairs
+
+
+def _convex_cell(
+    frame: Frame, tests: FacetTests, rows: np.ndarray, inside: np.ndarray
+) -> np.ndarray | None:
     """The pairs that bound the cells of ``rows[inside]`` together, if their union is convex."""
     sites, own, rest = frame.sites[rows], rows[inside], rows[~inside]
     # An outer site's nearest inner one is on the near side of a facet only if nothing lies
@@ -55,22 +81,19 @@ def _convex_cell(frame: Frame, rows: np.ndarray, inside: np.ndarray) -> np.ndarr
     if _heights(frame, own, closest)[0].min() <= 0:
         return None
 
-    edges, _ = find_edges(sites, "lp" if len(rows) <= FEW_SITES else "auto")
-    edges = edges[inside[edges[:, 0]] != inside[edges[:, 1]]]
-    pairs = rows[np.where(inside[edges[:, :1]], edges, edges[:, ::-1])]
-    if frame.strain(pairs).max() > MOST_STRAIN:
+    pairs = _border(frame, tests, rows, inside)
+    if pairs is None or not len(pairs) or frame.strain(pairs).max() > MOST_STRAIN:
         return None
     firsts, plane = np.unique(first_equals(frame, pairs), return_inverse=True)
     if len(firsts) == 1 or len(own) == 1:
         return pairs
-    border = np.unique(pairs[:, 0])
-    if len(border) * len(firsts) > MOST_TESTS:
+    if _is_long(frame, pairs):
         return None
+    border = np.unique(pairs[:, 0])
     heights, normals = _heights(frame, border, pairs[firsts])
     if heights.min() <= 0:
         return None
     # A cell stays behind a plane just when its site's mirror image would take nothing from it.
-    tests = FacetTests(sites, LP_STEPS)
     for site, height in zip(border, heights, strict=True):
         foreign = np.setdiff1d(plane, plane[pairs[:, 0] == site])
         mirrors = -2 * height[foreign, None] * normals[foreign]

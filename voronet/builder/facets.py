@@ -42,7 +42,7 @@ def cut_facets(
                     end = end if cut < 0 else cut
             if end > top:
                 if count == len(pieces):
-                    raise MemoryError
+                    raise BufferError
                 pieces[count, START], pieces[count, END] = top, end
                 pieces[count, EDGE], pieces[count, ACTIVE] = edge, 1
                 count, top = count + 1, end

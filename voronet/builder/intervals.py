@@ -6,6 +6,7 @@ from scipy import sparse
 from voronet.builder.switches import Switches
 from voronet.codebook import Codebook
 from voronet.network import Network
+from voronet.tessellation.planes import two_sum
 
 
 def build_intervals(
@@ -19,12 +20,10 @@ def build_intervals(
     order = np.argsort(codebook.points[rows, 0])
     values, codes = codebook.points[rows[order], 0], codes[order]
     ends = np.flatnonzero(np.diff(codes))
-    low, high = values[ends], values[ends + 1]
-    middles = (low + high) / 2
-    # The rounding error of each sum, exactly (Knuth's two-sum).
-    seen = 2 * middles - low
-    error = (low - (2 * middles - seen)) + (high - seen)
-    thresholds = np.where(error > 0, np.nextafter(middles, np.inf), middles)
+    sums, errors = two_sum(values[ends], values[ends + 1])
+    middles = sums / 2
+    short = (sums - 2 * middles) + errors > 0
+    thresholds = np.where(short, np.nextafter(middles, np.inf), middles)
 
     runs = codes[np.r_[0, ends + 1]]
     default = int(np.bincount(runs).argmax())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from voronet.builder.facets import CLEAR
-from voronet.builder.polytopes import NAMES, Space, height, move, slack, trim
+from voronet.builder.polytopes import Space, height, move, slack, trim
 
 # A node of the partition is a row of these: the region on SIDE of PLANE within PARENT's. In a leaf,
 # SITE is the nearest site, or EMPTY.
@@ -25,7 +25,7 @@ def outline(
     count, size = 0, space.dimension + 1
     for first in range(0, space.orthants * size, size):
         if top + size + 1 >= len(space.pool):
-            raise MemoryError
+            raise BufferError
         end, step = move(space.pool, first, first + size, top), node
         while step and end > top:
             cut = trim(space, top, end, size - 1, nodes[step, PLANE], nodes[step, SIDE], 4.0)
@@ -108,37 +108,3 @@ def find_witness(
             best = depth
             move(pool, end + 1, end + 2, end)
         near *= 16
-
-
-def link_leaves(
-    space: Space,
-    nodes: np.ndarray,
-    leaves: np.ndarray,
-    prune: bool,
-    walls: np.ndarray,
-    links: np.ndarray,
-) -> int:
-    """Fill `links` with (index into `leaves`, node on its path), and count them.
-
-    With `prune`, only the planes that bound a leaf are linked. Dropping a link can only enlarge
-    a cell, so the cells still cover all space.
-    """
-    top, count = space.orthants * (space.dimension + 1), 0
-    for leaf in range(len(leaves)):
-        size, step, end, sharp = 0, leaves[leaf], top, True
-        if prune:
-            end, size = outline(space, nodes, step, top, walls)
-            sharp = is_sharp(space, nodes, walls[:size], top, end)
-        while step and not prune:
-            walls[size], size, step = step, size + 1, nodes[step, PARENT]
-        for wall in walls[:size]:
-            needed = sharp
-            for vertex in range(top, end):
-                for name in range(NAMES, NAMES + space.dimension):
-                    needed |= space.pool[vertex, name] == nodes[wall, PLANE]
-            if needed:
-                if count == len(links):
-                    raise MemoryError
-                links[count, 0], links[count, 1] = leaf, wall
-                count += 1
-    return count

@@ -9,21 +9,23 @@ from typing import Any
 import numpy as np
 
 from voronet import progress
-from voronet.builder import facets, leaves, tree
+from voronet.builder import facets, links, tree
 from voronet.builder.facets import EDGE, Graph
 from voronet.builder.frame import MOST_STRAIN, Frame
 from voronet.builder.leaves import PLANE, SIDE, SITE
+from voronet.builder.links import CELL
+from voronet.builder.merging import link_cells, merge_cells
 from voronet.builder.polytopes import Space, orthant_simplices
-from voronet.builder.size import MOST_CELLS, MOST_LINKS, too_big
+from voronet.builder.size import MOST_CELLS, MOST_FACETS, MOST_LINKS, too_big
 from voronet.builder.switches import Switches
 from voronet.builder.tree import NODES, STEPS, WAITING, Tree
-from voronet.builder.wiring import Wiring
+from voronet.builder.wiring import Wiring, first_equals
 from voronet.tessellation.diagram import connected_regions
 from voronet.tessellation.linear import lengths
 from voronet.tessellation.planes import bisectors
 
 # By dimension: the most facets for which the interpreter is quicker than the compiler.
-INTERPRETED_FACETS = {1: 2000, 2: 600, 3: 150}
+INTERPRETED_FACETS = {1: 2000, 2: 1000, 3: 250}
 
 # Beyond this many times the sites' spread, all of them are as near as the promise asks.
 HORIZON = 2.0**26
@@ -36,21 +38,23 @@ def wire_partition(
 ) -> Wiring:
     """The wiring for sites of at least two classes, whose Delaunay `edges` are given."""
     n_facets = np.count_nonzero(codes[edges[:, 0]] != codes[edges[:, 1]])
+    if n_facets > MOST_FACETS[frame.sites.shape[1]]:
+        raise too_big(f"up to {n_facets:,} planes for {len(codes):,} points")
     if n_facets <= INTERPRETED_FACETS[frame.sites.shape[1]]:
-        kernels: Any = SimpleNamespace(**vars(facets) | vars(leaves) | vars(tree))
+        kernels: Any = SimpleNamespace(**vars(facets) | vars(links) | vars(tree))
     else:
         from voronet.builder import compiled as kernels
 
-    # Pages of memory that are never written cost nothing, so the room is generous.
-    room = 128 * n_facets + 2**16
+    # The kernels raise BufferError when a table is full. Random labels fill about half of this.
+    room = 32 * n_facets + 2**16
     while True:
         try:
             with np.errstate(over="ignore"):
                 return _wire(frame, codes, edges, switches, kernels, min(room, MOST_LINKS))
-        except MemoryError:
+        except BufferError:
             if room >= MOST_LINKS:
-                raise too_big(f"over {MOST_LINKS:,} links or {MOST_CELLS:,} cells") from None
-            room *= 8
+                raise too_big(f"{n_facets:,} planes that cut space into too many cells") from None
+            room *= 4
 
 
 def _table(frame: Frame, edges: np.ndarray, planes: np.ndarray) -> np.ndarray:
@@ -123,15 +127,21 @@ def _wire(
         islands = _islands(space, graph, whole, codes == default, regions, kernels)
         ends = ends[mixed[ends] | ~np.isin(regions[nodes[ends, SITE]], regions[islands[:, 0]])]
 
-    links = np.empty((room, 2), np.int64)
-    count = kernels.link_leaves(space, nodes, ends, switches.prune_links, scratch, links)
-    cells, walls = links[:count].T
-    pairs = edges[nodes[walls, PLANE]]
-    pairs = np.where(nodes[walls, SIDE, None] > 0, pairs, pairs[:, ::-1])
+    if switches.merge_planes:
+        nodes[1:, PLANE] = boundary[first_equals(frame, edges[boundary])][
+            np.searchsorted(boundary, nodes[1:, PLANE])
+        ]
+    rows = link_cells(space, nodes, ends, switches.prune_links, kernels)
+    sites = nodes[ends, SITE]
+    if switches.merge_cells:
+        rows = merge_cells(space, rows, codes[sites], switches.prune_links, kernels)
+    left, cells = np.unique(rows[:, CELL], return_inverse=True)
+    pairs = edges[rows[:, PLANE]]
+    pairs = np.where(rows[:, SIDE, None] > 0, pairs, pairs[:, ::-1])
     _, firsts, island = np.unique(regions[islands[:, 0]], return_index=True, return_inverse=True)
-    cell_class = codes[np.r_[nodes[ends, SITE], islands[firsts, 0]]]
+    cell_class = codes[np.r_[sites[left], islands[firsts, 0]]]
     order = np.argsort(cell_class, kind="stable")
-    cells = np.argsort(order)[np.r_[cells, len(ends) + island]]
+    cells = np.argsort(order)[np.r_[cells, len(left) + island]]
     return Wiring(cells, np.r_[pairs, islands], cell_class[order], default)
 
 

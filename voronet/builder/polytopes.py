@@ -69,7 +69,7 @@ def clip(
     """
     pool = space.pool
     if top + (end - start) * (dimension + 1) > len(pool):
-        raise MemoryError
+        raise BufferError
     for vertex in range(start, end):
         value = side * height(space, vertex, plane) + give * slack(space, vertex, plane)
         pool[vertex, HEIGHT] = value
@@ -83,7 +83,7 @@ def clip(
             if pool[inner, HEIGHT] < 0:
                 continue
             if top + 1 >= len(pool):
-                raise MemoryError
+                raise BufferError
             # Two vertices are the ends of an edge if all but one of their planes are the same.
             shared = NAMES
             for mine in range(NAMES, NAMES + dimension):

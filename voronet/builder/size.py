@@ -8,7 +8,8 @@ import numpy as np
 # Up to this many dimensions, space is partitioned along the boundary planes.
 PARTITION_DIMENSIONS = 3
 
-MOST_WEIGHTS = 2**27
+MOST_WEIGHTS = 2**28
+MOST_FACETS = {1: 2**22, 2: 2**22, 3: 2**21}  # by dimension; these keep within the next two
 MOST_CELLS = 2**23
 MOST_LINKS = 2**26
 
@@ -33,6 +34,6 @@ def size_bound(
 def too_big(size: str) -> ValueError:
     """The refusal of a network of this `size`."""
     return ValueError(
-        f"the explicit network is too big: {size}. Build it from fewer base points, such as the "
-        "prototypes of voronet.LVQ; predict and the default ONNX form do not need it"
+        f"the explicit network is too big: {size}. Use Model.minimize, or fewer base points such "
+        "as the prototypes of voronet.LVQ; predict and the default ONNX form do not need it"
     )

@@ -108,7 +108,7 @@ def split(space: Space, tree: Tree, node: int, plane: int, first: int, last: int
     pieces, counts = tree.pieces, tree.counts
     room = 2 * last - first
     if room > len(pieces) or counts[NODES] + 2 > len(tree.nodes):
-        raise MemoryError
+        raise BufferError
     above, below = first, last
     for piece in range(first, last):
         start, end = pieces[piece, START], pieces[piece, END]

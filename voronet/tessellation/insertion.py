@@ -8,23 +8,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voronet.tessellation.predicates import sign
+from voronet.tessellation.predicates import estimate, exact_sign
 
 GHOST = -1
 FREE = -2
 
 # What `Mesh.counts` holds.
-USED, SPARE, LAST, STAMP, STEPS = range(5)
+USED, SPARE, LAST, STAMP, STEPS, MET = range(6)
 
 
 class Mesh(NamedTuple):
     points: np.ndarray
     scale: float  # a power of two that takes all differences below 1
+    grain: float  # all differences, once scaled, are multiples of this
     corners: np.ndarray  # (room, rank + 1); FREE in the first column of unused rows
     across: np.ndarray  # (room, rank + 1): the simplex opposite each corner
     marks: np.ndarray  # (room,): the stamp if in the cavity, minus the stamp if found not to be
     cavity: np.ndarray  # (room,)
     spare: np.ndarray  # (room,): rows to use again
+    seen: np.ndarray  # (points,): the stamp when last met
     counts: np.ndarray
     rows: np.ndarray  # room for one test
     work: np.ndarray
@@ -45,7 +47,14 @@ def probe(mesh: Mesh, simplex: int, at: int, point: int) -> int:
         mesh.rows[corner] = mesh.corners[simplex, corner]
     mesh.rows[at] = point
     mesh.counts[STEPS] += 1
-    return sign(mesh.points, mesh.scale, rank, mesh.rows, max(at, rank), mesh.work)
+    m = max(at, rank)
+    determinant, error = estimate(mesh.points, mesh.scale, rank, mesh.rows, m, mesh.work)
+    if abs(determinant) > error:
+        return 1 if determinant > 0 else -1
+    # On a lattice, a determinant that is too small to be any other multiple of its unit is 0.
+    if 4 * error < mesh.grain ** (2 * m - rank):
+        return 0
+    return exact_sign(mesh.points, mesh.rows, m, rank)
 
 
 def conflict(mesh: Mesh, simplex: int, point: int) -> int:
@@ -136,18 +145,25 @@ def fill(mesh: Mesh, point: int, size: int) -> None:
 def insert(mesh: Mesh, points: np.ndarray, stays: np.ndarray, met: np.ndarray, most: int) -> int:
     """Insert `points` in turn while room and `most` steps last, and count those done.
 
-    Where `stays` is false, a point is only tried. If `met` has rows, row i gets true for each
-    neighbour that ``points[i]`` has on arrival.
+    Where `stays` is false, a point is only tried. If `met` has rows, it gets a row (i, neighbour)
+    for each neighbour that ``points[i]`` has on arrival; ``mesh.counts[MET]`` counts them.
     """
-    width = mesh.corners.shape[1]
+    width, counts = mesh.corners.shape[1], mesh.counts
+    counts[MET] = 0
     for i in range(len(points)):
         size = dig(mesh, points[i])
-        if mesh.counts[USED] + size * width > len(mesh.corners) or mesh.counts[STEPS] > most:
+        if counts[USED] + size * width > len(mesh.corners) or counts[STEPS] > most:
             return i
         if len(met):
+            if counts[MET] + len(mesh.points) > len(met):
+                return i
             for simplex in mesh.cavity[:size]:
                 for at in range(width):
-                    met[i, mesh.corners[simplex, at]] = True
+                    corner = mesh.corners[simplex, at]
+                    if corner != GHOST and mesh.seen[corner] != counts[STAMP]:
+                        mesh.seen[corner] = counts[STAMP]
+                        met[counts[MET], 0], met[counts[MET], 1] = i, corner
+                        counts[MET] += 1
         if stays[i]:
             fill(mesh, points[i], size)
     return len(points)

@@ -25,7 +25,7 @@ class FacetTests:
 
     def __init__(self, points: np.ndarray, steps: float) -> None:
         self.points, self.steps = points, steps
-        self.undecided = 0
+        self.gave_up = False  # whether some bound was kept untested
         centred = points - np.median(points, axis=0)
         centred /= lengths(centred).clip(min=5e-324)[:, None]
         _, spread, axes = np.linalg.svd(centred, full_matrices=False)
@@ -37,9 +37,13 @@ class FacetTests:
 
     def facets(self, point: int, rivals: np.ndarray, asked: np.ndarray) -> np.ndarray:
         """Of the `rivals` that the mask `asked` picks, those that bound the cell of `point`."""
-        if self.simplex:
+        if self.simplex or self._spent(asked):
             return rivals[asked]
         return rivals[self.needed(self.points[rivals] - self.points[point], asked)]
+
+    def _spent(self, asked: np.ndarray) -> bool:
+        self.gave_up |= self.steps <= 0 and bool(asked.any())
+        return self.steps <= 0
 
     def needed(self, steps: np.ndarray, asked: np.ndarray) -> np.ndarray:
         """The mask `asked`, less the `steps` whose bounds follow from those that are left."""
@@ -47,19 +51,21 @@ class FacetTests:
         units = steps / length[:, None]
         flat = units if self.axes is None else units @ self.axes
         keep = asked.copy()
-        doubtful = _without_witness(flat * (length.min() / length)[:, None], np.flatnonzero(asked))
+        inverted = flat * (length.min() / length)[:, None]
+        doubtful, scores = _without_witness(inverted, np.flatnonzero(asked))
+        # A step is one entry in one pivot. A matrix product does many entries in that time.
+        self.steps -= (scores + flat.size + 4 * flat.shape[1] ** 2) * (flat.shape[1] / 16 + 2)
         solver = None
         # Far rivals are the likeliest to go, which makes the later programs smaller.
         for rival in doubtful[np.argsort(-length[doubtful], kind="stable")].tolist():
-            if self.steps <= 0:
-                self.undecided += 1
-                continue
+            if self._spent(asked):
+                break
             solver = solver or _program(flat, (length / np.median(length)).clip(max=1e12))
             solver.changeColBounds(rival, 0, 0)
             for row, value in enumerate(flat[rival].tolist()):
                 solver.changeRowBounds(row, value, value)
             solver.run()
-            pivots = max(solver.getInfoValue("simplex_iteration_count")[1], 0)
+            pivots = max(solver.getInfo().simplex_iteration_count, 0)
             self.steps -= (pivots + 10) * (flat.size + 3000)
             mix = np.array(solver.getSolution().col_value).clip(min=0)
             mix[rival] = 0
@@ -77,15 +83,16 @@ def _independent(steps: np.ndarray) -> bool:
     return bool((spread > 1e-9).all())
 
 
-def _without_witness(inverted: np.ndarray, asked: np.ndarray) -> np.ndarray:
+def _without_witness(inverted: np.ndarray, asked: np.ndarray) -> tuple[np.ndarray, int]:
     """The `asked` rows of `inverted` that a cheap search cannot show to be corners of their hull.
 
     A row is a corner if it alone is the furthest in some direction, the origin counted as a row.
     The search starts from the row itself, then from the row after whitening, and from there each
-    round moves a point of the other rows' hull towards it (Gilbert's method).
+    round moves a point of the other rows' hull towards it (Gilbert's method). Also gives the
+    number of dot products taken.
     """
     rows = np.r_[inverted, np.zeros_like(inverted[:1])]
-    directions = rows[asked]
+    directions, products = rows[asked], 0
     for attempt in range(32):
         if attempt == 1:
             rows = rows - rows.mean(axis=0)
@@ -93,7 +100,7 @@ def _without_witness(inverted: np.ndarray, asked: np.ndarray) -> np.ndarray:
             rows = rows @ (axes / np.sqrt(spread.clip(min=1e-10 * spread[-1])))
             directions = rows[asked]
         scores = directions @ rows.T
-        each = np.arange(len(asked))
+        each, products = np.arange(len(asked)), products + scores.size
         own = scores[each, asked]
         scores[each, asked] = -np.inf
         best = scores.argmax(axis=1)
@@ -105,7 +112,7 @@ def _without_witness(inverted: np.ndarray, asked: np.ndarray) -> np.ndarray:
         move = directions - (rows[asked] - rows[best])
         share = (directions * move).sum(axis=1) / ((move * move).sum(axis=1) + 1e-300)
         directions = directions - share.clip(0, 1)[:, None] * move
-    return asked
+    return asked, products
 
 
 def _program(units: np.ndarray, costs: np.ndarray) -> Any:

@@ -46,14 +46,16 @@ def find_edges(sites: np.ndarray, method: str = "auto") -> tuple[np.ndarray, str
 
 def _tested_edges(sites: np.ndarray) -> np.ndarray:
     n = len(sites)
-    tests = FacetTests(sites, LP_STEPS)
+    # Each pair brings its share of the steps, so that a job too long is refused at its start.
+    tests, share = FacetTests(sites, LP_STEPS / 1000), LP_STEPS / max(n * (n - 1) / 2, 1)
     touch = ~np.eye(n, dtype=bool)
     with progress.bar("Testing pairs", n - 1) as advance:
         for point in range(n - 1):
             rivals = np.flatnonzero(touch[point])
+            tests.steps += share * (n - 1 - point)
             found = tests.facets(point, rivals, rivals > point)
             touch[point + 1 :, point] = np.isin(np.arange(point + 1, n), found)
-            if tests.undecided:
+            if tests.gave_up:
                 raise ValueError(f"the LP tests of {n:,} points take too many steps; {FEWER}")
             advance(1)
     return np.argwhere(np.tril(touch).T)

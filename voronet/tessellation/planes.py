@@ -5,6 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 
+def two_sum(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """``a + b`` as it is rounded, and exactly what the rounding lost (Knuth)."""
+    sums = a + b
+    seen = sums - a
+    return sums, (a - (sums - seen)) + (b - seen)
+
+
 def bisectors(
     sites: np.ndarray, pairs: np.ndarray, origin: np.ndarray, cosine: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -14,8 +21,12 @@ def bisectors(
     exact. For `cosine`, the planes pass through the midpoint and zero, which must be `origin`.
     """
     first, second = sites[pairs[:, 0]], sites[pairs[:, 1]]
-    steps, middles = first - second, ((first - origin) + (second - origin)) / 2
-    steps = np.ldexp(steps, -np.frexp(abs(steps).max(axis=1, keepdims=True))[1])
+    sums, errors = two_sum(first, second)
+    steps, middles = first - second, ((sums - 2 * origin) + errors) / 2
+    largest = abs(steps).max(axis=1, keepdims=True)
+    # Along an axis or a diagonal the weights can be whole, whatever the points.
+    plain = ((steps == 0) | (abs(steps) == largest)).all(axis=1, keepdims=True)
+    steps = np.where(plain, np.sign(steps), np.ldexp(steps, -np.frexp(largest)[1]))
     bias = -(steps * middles).sum(axis=1, keepdims=True)
     if cosine:
         # The sites' lengths are rounded, which would move the plane far from a close pair.

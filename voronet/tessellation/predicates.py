@@ -7,11 +7,22 @@ last column holds the squared length of the whole difference, and the sign is po
 rounded projection: any `rank` columns that span it will do.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
 from voronet.precision import ROUNDOFF64
+
+# The most that underflow adds to a determinant whose entries are at most about 1.
+UNDERFLOW = 1e-290
+
+
+def grain(values: np.ndarray) -> float:
+    """The greatest power of two of which all `values` are multiples. Some value is not 0."""
+    fractions, exponents = np.frexp(values[values != 0])
+    whole = np.ldexp(fractions, 53).astype(np.int64)
+    return float(np.ldexp((whole & -whole).astype(float), exponents - 53).min())
 
 
 def as_integers(values: np.ndarray) -> np.ndarray:
@@ -39,9 +50,9 @@ def expand(matrix: Any, m: int, minors: Any, bounds: Any) -> None:
         minors[subset], bounds[subset] = minor, bound
 
 
-def is_certain(determinant: Any, bound: Any, m: int, width: int) -> Any:
-    """Whether rounding and underflow cannot have changed the sign; entries are at most about 1."""
-    return abs(determinant) > (m * m + 2 * m + width + 4) * ROUNDOFF64 * bound + 1e-290
+def expansion_error(bound: Any, m: int, width: int) -> Any:
+    """The most that rounding and underflow add to a result of `expand` with this permanent."""
+    return (m * m + 2 * m + width + 4) * ROUNDOFF64 * bound + UNDERFLOW
 
 
 def exact_signs(points: np.ndarray, rows: np.ndarray, rank: int) -> np.ndarray:
@@ -66,10 +77,25 @@ def exact_sign(points: np.ndarray, rows: np.ndarray, m: int, rank: int) -> int:
     return int(exact_signs(points, rows[: m + 1, None], rank)[0])
 
 
-def sign(
+def estimate(
     points: np.ndarray, scale: float, rank: int, rows: np.ndarray, m: int, work: np.ndarray
-) -> int:
-    """One sign: from floats where they are certain, otherwise exactly."""
+) -> tuple[float, float]:
+    """A determinant in floats, and its greatest error. Compiled code has `estimate_by_minors`.
+
+    Elimination with partial pivoting changes a column by under ``m**2 * 2**m`` roundings of its
+    largest entry, and Hadamard's inequality bounds what that does to the determinant.
+    """
+    steps = (points[rows[:m]] - points[rows[m]]) * scale
+    work[:m, :rank], work[:m, rank] = steps[:, :rank], (steps * steps).sum(axis=1)
+    matrix = work[:m, :m]
+    roundings = m ** (m / 2 + 1) * (m * m * 2**m + points.shape[1] + 4)
+    size = math.prod(abs(matrix).max(axis=0).tolist())
+    return np.linalg.det(matrix), roundings * ROUNDOFF64 * size + UNDERFLOW
+
+
+def estimate_by_minors(
+    points: np.ndarray, scale: float, rank: int, rows: np.ndarray, m: int, work: np.ndarray
+) -> tuple[float, float]:
     for row in range(m):
         square = 0.0
         for column in range(points.shape[1]):
@@ -79,7 +105,5 @@ def sign(
                 work[row, column] = step
         work[row, rank] = square
     expand(work, m, work[-2], work[-1])
-    determinant = work[-2, (1 << m) - 1]
-    if is_certain(determinant, work[-1, (1 << m) - 1], m, points.shape[1]):
-        return 1 if determinant > 0 else -1
-    return exact_sign(points, rows, m, rank)
+    whole = (1 << m) - 1
+    return work[-2, whole], expansion_error(work[-1, whole], m, points.shape[1])

@@ -8,12 +8,12 @@ from scipy.spatial import Delaunay, KDTree, QhullError
 from voronet import progress
 from voronet.precision import power_of_two
 from voronet.tessellation import insertion, predicates
-from voronet.tessellation.insertion import FREE, GHOST, LAST, STEPS, USED, Mesh
+from voronet.tessellation.insertion import FREE, GHOST, LAST, MET, STEPS, USED, Mesh
 from voronet.tessellation.span import Span
 
 # By rank: the most points for Qhull, and for insertion without compiling it.
-QHULL_POINTS = {2: 20_000, 3: 5_000, 4: 1_000, 5: 300}
-INTERPRETED_POINTS = {1: 1000, 2: 600, 3: 150, 4: 40, 5: 20}
+QHULL_POINTS = {2: 10_000, 3: 5_000, 4: 1_000, 5: 200}
+INTERPRETED_POINTS = {1: 2000, 2: 1200, 3: 400, 4: 160, 5: 50}
 
 # By rank: several times the simplices that a point has in ordinary data. Points along curves can
 # have as many as there are points, and there the work stops.
@@ -54,19 +54,19 @@ def grow(
     """
     mesh, done = _first_simplex(span), 0
     most = SIMPLICES_A_POINT[span.rank] * len(span.points) + SPARE_SIMPLICES
+    pairs = np.empty((0 if met is None else 2 * len(span.points) + 2**16, 2), np.int64)
     with progress.bar("Triangulating", len(order)) as advance:
         while done < len(order):
-            part = slice(done, done + (4096 if met is None else 256))
-            # The last column takes the ghost.
-            seen = np.zeros((0 if met is None else 256, len(span.points) + 1), bool)
-            count = _kernels(span).insert(mesh, order[part], stays[part], seen, 30 * most)
+            part = slice(done, done + 1024)
+            count = _kernels(span).insert(mesh, order[part], stays[part], pairs, 30 * most)
             if met is not None:
-                met.extend(np.flatnonzero(row) for row in seen[:count, :-1])
+                arrivals, neighbours = pairs[: mesh.counts[MET]].T.copy()
+                met += np.split(neighbours, np.searchsorted(arrivals, np.arange(count)))[1:]
             done += count
             advance(count)
-            if count < len(order[part]):
-                if mesh.counts[USED] > most or mesh.counts[STEPS] > 30 * most:
-                    return None
+            if mesh.counts[USED] > most or mesh.counts[STEPS] > 30 * most:
+                return None
+            if not count:
                 rooms = ("corners", "across", "marks", "cavity", "spare")
                 doubled: Any = {name: _doubled(getattr(mesh, name)) for name in rooms}
                 mesh = mesh._replace(**doubled)
@@ -109,23 +109,25 @@ def _first_simplex(span: Span) -> Mesh:
         corners[at, at], across[at, at] = GHOST, width
     for table in (corners, across):
         table[:width, :2] = table[:width, 1::-1].copy()
-    counts = np.zeros(5, np.int64)
+    counts = np.zeros(6, np.int64)
     counts[USED], counts[LAST] = width + 1, width
     marks, cavity, spare = np.zeros((3, room), np.int64)
     rows, work = np.zeros(width + 1, np.int64), np.zeros((width + 2, 1 << width))
-    scale = _scale(span.points)
-    return Mesh(span.points, scale, corners, across, marks, cavity, spare, counts, rows, work)
+    scale, seen = _scale(span.points), np.zeros(len(span.points), np.int64)
+    grain = predicates.grain(span.points) * scale
+    tables = corners, across, marks, cavity, spare, seen
+    return Mesh(span.points, scale, grain, *tables, counts, rows, work)
 
 
 def _signs(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`predicates.sign` for each row of `rows`."""
+    """The exact sign of the test in each row of `rows`."""
     rank, scale = points.shape[1], _scale(points)
     signs = np.zeros(len(rows), np.int64)
     for start in range(0, len(rows), 4096):
         part, out = rows[start : start + 4096].T, signs[start : start + 4096]
         determinant, bound = predicates.evaluate(points[part], rank, scale)
         out[:] = np.sign(determinant)
-        doubt = ~predicates.is_certain(determinant, bound, len(part) - 1, rank)
+        doubt = abs(determinant) <= predicates.expansion_error(bound, len(part) - 1, rank)
         out[doubt] = predicates.exact_signs(points, part[:, doubt], rank)
     return signs
 
@@ -138,8 +140,13 @@ def _certified_qhull(points: np.ndarray) -> Triangulation | None:
     extreme point behind all its facets.
     """
     rank = points.shape[1]
+    centred = (points - np.median(points, axis=0)) * _scale(points)
     try:
-        found = Delaunay((points - np.median(points, axis=0)) * _scale(points))
+        # Qhull cannot be stopped, so a sample first shows whether the points lie along curves.
+        sample = centred[::8]
+        if len(sample) > 64 and Delaunay(sample).nsimplex > SIMPLICES_A_POINT[rank] * len(sample):
+            return None
+        found = Delaunay(centred)
     except QhullError:
         return None
     corners, across = found.simplices, found.neighbors
