@@ -86,7 +86,9 @@ def test_networks(seed):
         found = voronet.convert(net).explain(x)
         assert found.radius > 0
         assert (run_network(net, x + min(found.radius, 1e6) * DISC) == found.label).all()
-        planes = [] if found.cell is None else np.flatnonzero(links[found.cell] * weights[:, 0]).tolist()
+        planes = (
+            [] if found.cell is None else np.flatnonzero(links[found.cell] * weights[:, 0]).tolist()
+        )
         assert sorted(each.plane for each in found.inequalities) == planes
         for each in found.inequalities + found.exclusions:
             assert eval(each.text(found.row), {}, found.row)

@@ -92,6 +92,11 @@ def test_a_pipeline_s_map_is_trusted_and_that_is_said(dtype):
     assert verify(model.to_onnx(form="layers"), X, y, source=model)
 
 
+def test_cosine_layers_where_a_row_lies_at_the_mean():
+    X, y = [[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]], [0, 1, 0]
+    assert verify(voronet.compile(X, y, metric="cosine").to_onnx(form="layers"), X, y)
+
+
 def test_points_with_a_bias():
     X, y = table(3)
     model = voronet.convert(NearestCentroid(priors=[0.7, 0.2, 0.1]).fit(X, y))

@@ -8,7 +8,13 @@ import pytest
 import voronet
 from tests.oracle import nearest_classes
 from tests.verification.models import altered, nudge, swap_first_two, table
+from voronet.verification import trial
 from voronet.verification.artefacts import open_artefact
+
+
+@pytest.fixture(autouse=True)
+def few_probes(monkeypatch):
+    monkeypatch.setattr(trial, "PROBES", 2000)
 
 
 def faults(found):
@@ -39,8 +45,8 @@ def test_a_moved_point_shows_only_on_probes_and_each_fault_is_real():
 def test_altered_onnx(options, form, name, change):
     X, y = table(2, 20)
     proto = voronet.compile(X, y, **options).to_onnx(form=form)
-    assert voronet.verify(proto, X, y, probes=1000)
-    assert not voronet.verify(altered(proto, name, change), X, y, probes=1000)
+    assert voronet.verify(proto, X, y, probes=4000)
+    assert not voronet.verify(altered(proto, name, change), X, y, probes=4000)
 
 
 def test_moving_every_point_does_not_pass():
@@ -58,6 +64,13 @@ def test_a_vnet_with_one_label_changed(tmp_path):
     voronet.compile(X, wrong).save(tmp_path / "m.vnet")
     first = voronet.verify(tmp_path / "m.vnet", X, y).differences[0]
     assert (first.kind, first.row, first.got, first.expected) == ("fault", 7, wrong[7], y[7])
+
+
+def test_one_altered_point_is_found_even_if_the_sample_misses_its_row():
+    X, y = table(6, 900)
+    wrong = np.where(np.arange(900) == 500, "a" if y[500] != "a" else "b", y)
+    found = voronet.verify(voronet.compile(X, wrong).to_onnx(), X, y, max_rows=20, probes=64)
+    assert faults(found)["rows"] == 0 < faults(found)["probes"]
 
 
 def test_without_the_table_the_graph_is_checked_and_with_a_source_the_points_too():

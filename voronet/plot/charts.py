@@ -30,7 +30,7 @@ def frontier(points: Iterable[Any], *, size: str = "units", ax: Axes | None = No
     for i, (count, accuracy) in enumerate(pairs):
         # A caption goes where the line has climbed clear of the last one, and at the end.
         if accuracy - named > span / 20 or i == len(pairs) - 1:
-            look = {"textcoords": "offset points", "ha": "right", "fontsize": 8.5}
+            look: dict[str, Any] = {"textcoords": "offset points", "ha": "right", "fontsize": 8.5}
             ax.annotate(f"{count:,}: {accuracy:.1f}%", (count, accuracy), (-3, 6), **look)
             named = accuracy
     if sizes[0] > 0 and sizes[-1] > 8 * sizes[0]:
@@ -41,7 +41,7 @@ def frontier(points: Iterable[Any], *, size: str = "units", ax: Axes | None = No
         ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
     ax.xaxis.set_major_formatter("{x:,g}")
     ax.set(xlabel=_SIZES[size], ylabel="accuracy (%)", title="Accuracy by network size")
-    ax.margins(0.14, 0.1)
+    ax.margins(0.17, 0.1)
     ax.grid(color="#e6e8ec")
     ax.spines[["top", "right"]].set_visible(False)
     return ax.figure
@@ -53,7 +53,7 @@ def u_matrix(som: Any, *, ax: Axes | None = None) -> Any:
     from voronet.prototypes.grid import Grid
 
     heights, hexagonal = som.u_matrix(), som.topology == "hexagonal"
-    places = Grid(*heights.shape, hexagonal).positions()[:, ::-1]
+    places = Grid(heights.shape[0], heights.shape[1], hexagonal).positions()[:, ::-1]
     corners, radius = (6, 3**-0.5) if hexagonal else (4, 2**-0.5)
     angles = (np.arange(corners) + 0.5) * 2 * np.pi / corners
     tiles = places[:, None] + radius * np.c_[np.cos(angles), np.sin(angles)]

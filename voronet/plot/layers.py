@@ -46,10 +46,8 @@ def wiring(model: Any, *, ax: Axes | None = None) -> Any:
     plane, feature = np.nonzero(net.weights)
     connect("weights", inputs[feature], planes[plane], color="#b9bec7")
     keys = []
-    for sign, state, look in (
-        (1, "on", {"color": style.INK}),
-        (-1, "off", {"color": _OFF, "ls": "--"}),
-    ):
+    for sign, state, colour, dashes in ((1, "on", style.INK, "-"), (-1, "off", _OFF, "--")):
+        look: dict[str, Any] = {"color": colour, "ls": dashes}
         some = links.data == sign
         connect(state, planes[links.col[some]], cells[links.row[some]], **look)
         keys.append(Line2D([], [], label=f"the plane must be {state}", **look))
@@ -58,7 +56,9 @@ def wiring(model: Any, *, ax: Axes | None = None) -> Any:
     fills = ("white", "#dfe3ea", style.tinted(palette)[net.cell_class], palette)
     for nodes, fill, marker in zip((inputs, planes, cells, classes), fills, "soso", strict=True):
         size = float(np.clip(520 / max(len(nodes), 1), 2, 13)) ** 2
-        ax.scatter(*nodes.T, size, fc=fill, marker=marker, ec=style.INK, lw=0.7, zorder=3)
+        ax.scatter(
+            nodes[:, 0], nodes[:, 1], size, fc=fill, marker=marker, ec=style.INK, lw=0.7, zorder=3
+        )
     names = net.feature_names or [f"x{j}" for j in range(net.n_features)]
     labels = [style.plain(label) for label in net.classes]
     labels[net.default_class] += "\n(default)" if len(labels) < 12 else " (default)"
@@ -80,7 +80,7 @@ def _column(x: int, ranks: np.ndarray) -> np.ndarray:
 
 def _name(ax: Axes, nodes: np.ndarray, names: list[str], side: int) -> None:
     if len(names) <= _MOST_NAMES:
-        placing = {
+        placing: dict[str, Any] = {
             "textcoords": "offset points",
             "va": "center",
             "fontsize": 8 + 2 * (len(names) < 30),

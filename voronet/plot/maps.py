@@ -17,7 +17,7 @@ from voronet.plot.window import Window, choose_window, landmarks
 from voronet.verification.references import Numbering
 
 _MOST_MARKS = 5000
-_MOST_LINES = 60  # planes that are drawn unasked
+_MOST_LINES = 40  # planes that are drawn unasked
 _MOST_OUTLINES = 2000  # Voronoi cells likewise
 
 Marks = tuple[np.ndarray, np.ndarray | None]  # rows and their class indices
@@ -90,7 +90,7 @@ def compare(
     lines = [_has_few_planes(model) if planes is None else planes for model in models]
     titles = list(map(_size, models, lines))
     figure, axes = pyplot.subplots(1, 2, figsize=(10, 5.4), sharey=True, layout="constrained")
-    keys = {}
+    keys: dict[Any, Line2D] = {}
     for ax, model, drawn, title in zip(axes, models, lines, titles, strict=True):
         shown = marks if X is not None or before.codebook else None
         keys |= {key.get_label(): key for key in _draw(ax, model, window, shown, cells, drawn)}
@@ -160,13 +160,13 @@ def _draw(
         keys[-1] = Line2D([], [], ls="", marker="h", ms=10, c=tints[0], label="Voronoi cell")
     if planes:
         lines = window.place(geometry.plane_lines(model.network, window))
-        trace("plane", lines, color=style.GREY, lw=0.8, ls=(0, (4, 3)))
+        trace("plane", lines, color=style.GREY, lw=0.7, ls=(0, (4, 3)))
     segments = window.place(geometry.boundary(model, window, polygons))
     width = float(np.interp(len(segments), [100, 3000], [1.8, 0.5]))
     trace("boundary", segments, color=style.INK, lw=width, zorder=3)
     if marks is not None and marks[1] is not None:
         some = np.random.default_rng(0).permutation(len(marks[0]))[:_MOST_MARKS]
-        size = float(np.clip(500 / len(some) ** 0.6, 4, 56))
+        size = float(np.clip(520 / len(some) ** 0.55, 4, 56))
         style.scatter(ax, window.project(marks[0][some]), marks[1][some], len(model.classes), size)
 
     (left, bottom), (right, top) = window.place(geometry.SQUARE[::2])

@@ -15,6 +15,7 @@ INK, GREY = "#20242c", "#7b828e"
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 _FEW = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"]
 _MARKERS = "os^DvPX"
+_CROWD = 2000
 _LONGEST_TEXT = 32
 _LONGEST_LEGEND = 40
 
@@ -53,7 +54,8 @@ def colours(n: int) -> np.ndarray:
     """An RGBA row for each of `n` classes."""
     if n <= len(_FEW):
         return to_rgba_array(_FEW[:n])
-    pairs = matplotlib.colormaps["tab20"](np.r_[0:20:2, 1:20:2])
+    # Without the two greys, which stand for labels that the model lacks.
+    pairs = matplotlib.colormaps["tab20"](np.r_[0:14:2, 16, 18, 1:14:2, 17, 19])
     return np.resize(np.r_[pairs, matplotlib.colormaps["tab20b"](np.arange(20))], (n, 4))
 
 
@@ -65,11 +67,13 @@ def tinted(colour: np.ndarray) -> np.ndarray:
 def scatter(ax: Axes, places: np.ndarray, codes: np.ndarray, n_classes: int, size: float) -> None:
     """Mark `places` by class; the code `n_classes` is for labels that the model lacks."""
     palette = np.r_[colours(n_classes), to_rgba_array(GREY)]
-    for shape, marker in enumerate(_MARKERS):
-        some = codes % len(_MARKERS) == shape
-        look = {"edgecolors": "white", "linewidths": size / 70, "zorder": 4}
+    # Each shape is painted over the last, so in a crowd one class would hide the others.
+    markers = _MARKERS if len(places) <= _CROWD else "o"
+    for shape, marker in enumerate(markers):
+        some = codes % len(markers) == shape
         if some.any():
-            ax.scatter(*places[some].T, size, palette[codes[some]], marker=marker, **look)
+            (x, y), fill = places[some].T, palette[codes[some]]
+            ax.scatter(x, y, size, fill, marker=marker, ec="white", lw=size / 70, zorder=4)
 
 
 def class_keys(classes: np.ndarray) -> list[Line2D]:

@@ -141,7 +141,8 @@ def _read_codebook(graph: "onnx.GraphProto", classes: np.ndarray, summary: Summa
         and getattr(makers.get(node.input[1]), "op_type", "") == "ArgMin"
     }
     points, groups = to_array(tensors["points"]), to_array(tensors[lookup]).astype(np.int64)
-    parts = {n: to_array(tensors[n]) for n in ("shift", "matrix", "offset") if n in tensors}
+    names = tensors.keys() & {"shift", "matrix", "offset"}
+    parts: dict[str, Any] = {name: to_array(tensors[name]) for name in names}
     # Rows are mapped inside the loop; only unmapped points are mapped outside it.
     mapped = bool(parts) and not any(n in parts for node in graph.node for n in node.input)
     labels = classes[np.repeat(groups, len(points) // len(groups))]

@@ -125,7 +125,7 @@ def _against_table(
             "most of its base points are not among them. If this is that table, the model was "
             "altered: set against (--against) to 'table'. For other rows, set it to 'model'"
         )
-    probes = trial.probe(stored, first, count)
+    probes = trial.probe(references.suspects(stored, first), first, count)
     tried = [(trial.check_probes(option.judge, *probes), option) for option in options]
     beside, best = min(tried, key=lambda pair: pair[0].faults)
     assert isinstance(best.judge, NearestPoint)
@@ -173,6 +173,6 @@ def _against_model(
             if isinstance(stored, Codebook)
             else "the stored arrays are taken on trust; to check them too, give source (--source)"
         )
-    probes = trial.probe(stored if isinstance(stored, Codebook) else None, own.judge, count)
+    probes = trial.probe(references.suspects(stored), own.judge, count)
     checks += [trial.check_rows(own.judge), trial.check_probes(own.judge, *probes)]
     return [*texts, own.text], checks, notes

@@ -7,7 +7,6 @@ region that the artefact lacks altogether shows at the rows and the stored base 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from voronet.codebook import Codebook
 from voronet.precision import LARGEST_VALUE
 from voronet.verification.artefacts import Artefact
 
@@ -20,22 +19,29 @@ def make_probes(
     artefact: Artefact,
     rows: np.ndarray,
     answers: np.ndarray,
-    book: Codebook | None,
+    points: np.ndarray,
     count: int,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """At most `count` inputs: pairs across the boundary, midpoints, and points near and far."""
+    """At most `count` inputs: pairs across the boundary, midpoints, and points near and far.
+
+    They start from `rows`, whose classes are `answers`, and from `points` if there are any.
+    """
     n = max(count // 4, 1)
     # Each class is as likely as any other, so that rare ones are probed too.
     _, group, sizes = np.unique(answers, return_inverse=True, return_counts=True)
     seeds = rows[rng.choice(len(rows), n, p=1 / (len(sizes) * sizes[group]))].astype(np.float64)
-    if book is not None:
-        seeds[::2] = book.decode(rng.integers(len(book.points), size=len(seeds[::2])))
     spread = seeds.std(axis=0)
+    if len(points):
+        seeds[::2] = points[rng.integers(len(points), size=len(seeds[::2]))]
+        spread = np.maximum(spread, seeds.std(axis=0))
     spread[spread == 0] = spread.max() or 1
-    reach = rng.choice([0, 0.01, 0.3, 20], size=(n, 1), p=[0.55, 0.2, 0.15, 0.1])
+    # Many facets lie only outside the data, and in several dimensions most do.
+    reach = rng.choice([0, 0.03, 0.3, 1, 3, 30], size=(n, 1), p=[0.3, 0.1, 0.15, 0.2, 0.15, 0.1])
     limit = min(LARGEST_VALUE, float(np.finfo(artefact.summary.dtype).max)) / 2
-    seeds = (seeds + reach * spread * rng.normal(size=seeds.shape)).clip(-limit, limit)
+    # Cells are round in the model's metric, which may or may not follow the features' spreads.
+    shape = np.where(rng.random((n, 1)) < 0.4, spread.max(), spread)
+    seeds = (seeds + reach * shape * rng.normal(size=seeds.shape)).clip(-limit, limit)
     seeds = artefact.as_input(seeds)
 
     codes = artefact.run(seeds)

@@ -12,10 +12,12 @@ import numpy as np
 from voronet.codebook import Codebook
 from voronet.io.tables.labels import identity
 from voronet.network import Network
+from voronet.validation import RowError
 from voronet.verification.artefacts import Artefact
 from voronet.verification.judges import Judge, NearestPoint, Thresholds
 
 _POINTS_SOUGHT = 32
+_MOST_SUSPECTS = 5000
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,12 @@ def table_references(
                 if any(part is not None for part in parts.values()):
                     text, notes = f"{text}, mapped", ("the model's affine map is taken on trust",)
                 precision = "float32" if narrow and stored.mapped else precision
-            book = Codebook(table, codes, metric=metric, **parts)
+            try:
+                book = Codebook(table, codes, metric=metric, **parts)
+            except RowError:
+                if references:  # such as a row at the mean, which rules out scaling for cosine
+                    continue
+                raise
             judge = NearestPoint(book, codes, artefact, precision)
             text += ", by cosine" * (metric == "cosine")
             references.append(Reference(text, judge, notes))
@@ -103,6 +110,34 @@ def holds_points(judge: NearestPoint, stored: Codebook) -> bool:
         return False
     reach = 1e-5 * np.ptp(judge.sites, axis=0).max()
     return 2 * sum(each.min() ** 0.5 <= reach for each in judge.squares(sample)) > len(sample)
+
+
+def suspects(stored: Codebook | Network | None, table: NearestPoint | None = None) -> np.ndarray:
+    """Where probes should start: the base points, or better, those that `table` disagrees with.
+
+    A sample of rows would hardly meet one altered point among a great many.
+    """
+    if not isinstance(stored, Codebook):
+        return np.empty((0, 0))
+    if table is not None and not stored.mapped:
+        rows, codes, _ = table.distinct
+        ours = _digests(stored.points) + stored.codes.astype(np.uint64)
+        theirs = _digests(table.book.points)[rows] + codes.astype(np.uint64)
+        odd = [stored.points[np.flatnonzero(~np.isin(ours, theirs))[:_MOST_SUSPECTS]]]
+        if stored.sites.shape[1] > 3:  # in fewer dimensions, interior rows are dropped
+            odd.append(table.book.points[rows[~np.isin(theirs, ours)][:_MOST_SUSPECTS]])
+        if sum(map(len, odd)):
+            return np.concatenate(odd)
+    return stored.decode(np.arange(0, len(stored.points), len(stored.points) // _MOST_SUSPECTS + 1))
+
+
+def _digests(points: np.ndarray) -> np.ndarray:
+    """A number for each point, the same for equal ones."""
+    factors = np.random.default_rng(0).integers(2**63, size=points.shape[1], dtype=np.uint64) | 1
+    parts = (
+        (part + 0.0).view(np.uint64) for part in np.array_split(points, points.size // 2**20 + 1)
+    )
+    return np.concatenate([((bits ^ bits >> 32) * factors).sum(axis=1) for bits in parts])
 
 
 def _is_float32(values: np.ndarray) -> bool:

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from voronet import progress
-from voronet.codebook import Codebook
 from voronet.io.tables.labels import as_plain
 from voronet.precision import Distinct, distinct_points
 from voronet.verification.artefacts import Artefact
@@ -20,7 +19,7 @@ from voronet.verification.report import FAULT, KINDS, Check, Difference
 ARTEFACT_WORK = 1e11
 JUDGE_WORK = 2e9
 FEWEST_INPUTS = 64
-PROBES = 4000
+PROBES = 20_000
 
 _LISTED = 10  # differences of each kind
 _PIECE_VALUES = 1 << 21
@@ -101,15 +100,16 @@ class Trial:
         return Check("claim", n, 0, 0, int(short))
 
     def probe(
-        self, book: Codebook | None, judge: Judge, count: int | None
+        self, points: np.ndarray, judge: Judge, count: int | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Probes and the artefact's answers to them; by default as many as `judge` can afford."""
         if count is None:
             affordable = min(JUDGE_WORK / judge.cost, ARTEFACT_WORK / (10 * self.artefact.cost))
+            affordable = min(affordable, 8 * _PIECE_VALUES / self.rows.shape[1])
             count = int(np.clip(affordable, FEWEST_INPUTS, PROBES))
         some = self.rng.permutation(len(self.places))[: _PIECE_VALUES // self.rows.shape[1] + 1]
         rows, answers = self.rows[self.places[some]], self.answers[some]
-        probes = make_probes(self.artefact, rows, answers, book, count, self.rng)
+        probes = make_probes(self.artefact, rows, answers, points, count, self.rng)
         return probes, self.artefact.run(probes)
 
     def check_probes(self, judge: Judge, probes: np.ndarray, answers: np.ndarray) -> Check:
