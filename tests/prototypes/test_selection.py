@@ -49,12 +49,14 @@ def test_a_race_keeps_to_its_budget(share):
     assert 0.5 < sum(raced([100] * 8, share)[1]) * share <= 1
 
 
-def test_recipes_are_not_compared_where_trials_cost_too_much(monkeypatch):
+def test_where_trials_cost_too_much_the_final_run_gets_their_budget(monkeypatch):
     runs, train = [], training._train
     monkeypatch.setattr(training, "_train", lambda *args: runs.append(args) or train(*args))
-    monkeypatch.setattr(effort, "CHOICE", effort.trial_cost("soft", 100, 6, 4))
-    LVQ(6, steps=100).fit(*blobs(100))
-    assert len(runs) == 1
+    monkeypatch.setattr(effort, "_FINAL", 4e7)
+    monkeypatch.setattr(effort, "CHOICE", 4e7)
+    LVQ(3).fit(*blobs(100))
+    [(_, _, plan, _, _)] = runs
+    assert plan.steps == pytest.approx(2 * effort.final_steps("soft", 100, 3, 4), abs=1)
 
 
 def test_an_idle_prototype_moves_to_the_misclassified_rows():

@@ -117,6 +117,14 @@ def test_a_small_far_cluster_is_no_outlier(method, far):
 
 
 @each_method
+@pytest.mark.parametrize("far", [1e2, 1e4, 1e9])
+def test_the_map_spreads_over_each_of_two_far_clusters(method, far):
+    rows = blobs(600)[0]
+    rows[:300] += far
+    assert SOM((12, 12), method=method).fit(rows).quantization_error(rows) < 1.7
+
+
+@each_method
 def test_the_same_seed_gives_the_same_map(method):
     a, b, c = (SOM(method=method, init="sample", random_state=s).fit(X) for s in (1, 1, 2))
     assert np.array_equal(a.prototypes_, b.prototypes_)

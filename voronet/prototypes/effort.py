@@ -15,9 +15,9 @@ def _operations(method: str, n_prototypes: int, d: int) -> float:
     return 4_000 + 1.5 * distances + 100 * d if method == "soft" else 4_000 + distances
 
 
-def final_steps(method: str, n_rows: int, n_prototypes: int, d: int) -> int:
+def final_steps(method: str, n_rows: int, n_prototypes: int, d: int, spare: float = 0) -> int:
     """Steps for the run that counts: a fixed effort, but enough for each prototype to settle."""
-    afforded = _FINAL / _operations(method, n_prototypes, d)
+    afforded = (_FINAL + spare) / _operations(method, n_prototypes, d)
     if method == "soft":
         return int(min(200 * n_rows, max(afforded, 1000 * n_prototypes)))
     wanted = min(40 * n_rows, max(200_000, 500 * n_prototypes))

@@ -50,8 +50,20 @@ def organise(
             if online:
                 units = online_pass(rng.permutation(some), units, grid, width, rates[done:][:2])
             else:
-                units = batch_pass(some, units, grid, width)
+                units = batch_pass(some, _parted(units, some, rng), grid, width)
             advance(1)
+    return units
+
+
+def _parted(units: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """`units`, but those that coincide have moved a little towards random rows.
+
+    If one unit wins a whole cluster, a batch pass puts its neighbours on top of it. Left there,
+    they would lose every tie and never spread out.
+    """
+    _, group, sizes = np.unique(units.sum(axis=1), return_inverse=True, return_counts=True)
+    twins, units = np.flatnonzero(sizes[group] > 1), units.copy()
+    units[twins] += 0.01 * (rows[rng.integers(len(rows), size=len(twins))] - units[twins])
     return units
 
 

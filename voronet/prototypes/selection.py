@@ -46,7 +46,7 @@ def race(
         if len(alive) < 2:
             break
         examine = examiner(training, held_out)
-        marks = np.hstack([marks, [examine(k) for k in alive]])
+        marks = np.hstack([marks, [examine(k) for k in alive.tolist()]])
         left -= costs[alive].sum()
         totals = marks.sum(axis=1)
         behind = totals.max() - totals

@@ -90,16 +90,24 @@ def _settle(data: Labelled, plan: Plan, rng: np.random.Generator) -> Plan:
         most = min(n_rows // _ROWS_PER_PROTOTYPE, max(_LARGEST_SIZE, 4 * n_classes))
         sizes = [n_classes << k for k in range(max(1, (most // n_classes).bit_length()))]
         plan = _choose(data, [plan._replace(n=n) for n in sizes], rng, slack=1)
-    if plan.method == "soft" and plan.steps != 0 and n_rows >= _FEWEST_TO_CHOOSE:
-        tried = RECIPES[: max(1, int(1 / _share(data, plan)))]
-        plan = _choose(data, [plan._replace(recipe=recipe) for recipe in tried], rng, slack=0.5)
-    return plan
+    if plan.method != "soft" or plan.steps == 0 or n_rows < _FEWEST_TO_CHOOSE:
+        return plan
+    if len(RECIPES) * _share(data, plan) <= 1:
+        return _choose(data, [plan._replace(recipe=recipe) for recipe in RECIPES], rng, slack=0.5)
+    # Affordable trials would be too short to tell anything, so the final run gets their budget.
+    steps = effort.final_steps(plan.method, *_sizes(data, plan), spare=effort.CHOICE)
+    return plan._replace(steps=plan.steps or steps)
+
+
+def _sizes(data: Labelled, plan: Plan) -> tuple[int, int, int]:
+    """The numbers of rows, prototypes and features."""
+    n_rows, d = data.points.shape
+    return n_rows, min(plan.n or 1, n_rows), d
 
 
 def _share(data: Labelled, plan: Plan) -> float:
     """The part of a choice's budget that one trial of `plan` spends."""
-    n_rows, d = data.points.shape
-    return effort.trial_cost(plan.method, n_rows, min(plan.n or 1, n_rows), d) / effort.CHOICE
+    return effort.trial_cost(plan.method, *_sizes(data, plan)) / effort.CHOICE
 
 
 def _choose(data: Labelled, plans: list[Plan], rng: np.random.Generator, slack: float) -> Plan:
