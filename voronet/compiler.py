@@ -73,8 +73,8 @@ def load(path: FilePath) -> Model:
         return convert(read_codebook(path))
     from voronet.io import vnet
 
-    source, rows, conflicts, plan = vnet.read(path)
-    return Model(source, rows=rows, conflicts=conflicts, plan=plan)
+    source, rows, conflicts, plan, claim = vnet.read(path)
+    return Model(source, rows=rows, conflicts=conflicts, plan=plan, claim=claim)
 
 
 def _compile_codebook(book: Codebook, prepare: bool) -> Model:

@@ -1,5 +1,6 @@
 """A compiled classifier."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,13 +15,15 @@ from voronet.search import Engine, Searcher
 from voronet.search.batches import answer_rows
 from voronet.search.circuit import NetworkRunner
 from voronet.search.indexes import Plan
-from voronet.summary import Summary
+from voronet.summary import KEEPS_BOUNDARY, KEEPS_NETWORK, Claim, Summary
 
 if TYPE_CHECKING:
     import onnx
 
     from voronet.explanation import Explanation
     from voronet.export.c import Header
+    from voronet.minimize.driver import Minimiser
+    from voronet.minimize.report import Frontier, Report
 
 
 class Model:
@@ -36,6 +39,8 @@ class Model:
         The input type of exported files.
     codebook : Codebook or None
         The base points kept; None for a model made from a `Network`.
+    report : Report or None
+        The evidence from `minimize`; it is not saved.
     """
 
     def __init__(
@@ -45,12 +50,16 @@ class Model:
         rows: int | None = None,
         conflicts: int | None = None,
         plan: Plan | None = None,
+        claim: Claim | None = None,
+        report: "Report | None" = None,
     ) -> None:
         self.classes, self.feature_names = source.classes, source.feature_names
         self.n_features, self.dtype = source.n_features, source.dtype
         self.codebook = source if isinstance(source, Codebook) else None
         self._network = source if isinstance(source, Network) else None
         self._source, self._rows, self._conflicts = source, rows, conflicts
+        self._claim = claim or Claim(KEEPS_BOUNDARY if self.codebook else KEEPS_NETWORK)
+        self.report = report
         self._engine: Engine = (
             Searcher(source.sites, source.codes, plan)
             if isinstance(source, Codebook)
@@ -99,14 +108,90 @@ class Model:
             self._network = build_network(self.codebook)
         return self._network
 
+    def minimize(
+        self,
+        X: Any,
+        y: Any,
+        keep: str = "training",
+        *,
+        objective: str = "units",
+        tolerance: float | None = None,
+        max_units: int | None = None,
+        validation: tuple[Any, Any] | None = None,
+        passes: Sequence[Any] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        time_limit: float | None = None,
+    ) -> "Model":
+        """A new model whose network is far smaller, with the evidence in its `report`.
+
+        A request that cannot be met raises a `ValueError`.
+
+        Parameters
+        ----------
+        X, y : the training rows and their labels
+        keep : "training" or "accuracy"
+            Every row's label; or the accuracy on rows that the search has not seen.
+        objective : "units", "planes" or "links"
+        tolerance : float, optional
+            The accuracy that may be lost; 0.01 if `max_units` is not given either.
+        max_units : int, optional
+            The most planes and cells together. Alone, it asks for the most accurate such network.
+        validation : (X, y), optional
+            The rows that judge accuracy. By default some of `X` are left out for that.
+        passes : list, optional
+            Run these on the model's own network instead of the search: names from
+            `voronet.minimize.passes`, or functions ``(network, X, y) -> Network``.
+        n_jobs : int, optional
+            Workers for the restarts, by default one a core. The result does not depend on it.
+        time_limit : float, optional
+            Seconds after which, as after Ctrl-C, no new round starts and the best network so far
+            is finished.
+        """
+        minimiser = self._minimiser((X, y), objective, validation, random_state, n_jobs, time_limit)
+        network, claim, report = minimiser.minimize(keep, tolerance, max_units, passes)
+        return Model(network, claim=claim, report=report)
+
+    def frontier(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        objective: str = "units",
+        validation: tuple[Any, Any] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        time_limit: float | None = None,
+    ) -> "Frontier":
+        """Models of several sizes, smallest first, with their accuracies. It prints as a table.
+
+        The options are those of `minimize`.
+        """
+        from voronet.minimize.report import Frontier, Point
+
+        minimiser = self._minimiser((X, y), objective, validation, random_state, n_jobs, time_limit)
+        points = []
+        for net, claim, report in minimiser.frontier():
+            sizes = net.n_units, net.n_planes, net.n_cells, net.n_links
+            points.append(
+                Point(Model(net, claim=claim, report=report), *sizes, claim.accuracy or 0)
+            )
+        return Frontier(points)
+
+    def _minimiser(self, *options: Any) -> "Minimiser":
+        from voronet.minimize.driver import Minimiser
+        from voronet.minimize.source import Source
+
+        source = Source(self._source, self._engine, self._rows, self._network, lambda: self.network)
+        return Minimiser(source, *options)
+
     def summary(self) -> Summary:
         """The model's size and what it keeps. This never builds the network."""
         book, net = self.codebook, self._network
         if book is None:
-            keeps, net = "the network that it was given", self.network
+            net = self.network
             arrays = [net.weights, net.bias, net.links.indices, net.links.data, net.cell_class]
         else:
-            keeps = "the whole boundary"
             maps = [part for part in (book.shift, book.matrix, book.offset) if part is not None]
             arrays = [book.points, book.codes, *maps]
         if net is not None:
@@ -117,7 +202,7 @@ class Model:
             planes, cells, links = size_bound(np.bincount(book.codes), book.sites.shape[1])
             depth = 2
         return Summary(
-            keeps=keeps,
+            keeps=self._claim.keeps,
             features=self.n_features,
             classes=len(self.classes),
             dtype=self.dtype.name,
@@ -131,6 +216,9 @@ class Model:
             links=int(links),
             depth=depth,
             bytes=sum(narrowed(array).nbytes for array in arrays),
+            accuracy=self._claim.accuracy,
+            judged_on=self._claim.judged_on,
+            lost_classes=list(self._claim.lost_classes),
         )
 
     def to_onnx(
@@ -189,6 +277,11 @@ class Model:
         dtype = validation.as_dtype(self.dtype if dtype is None else dtype)
         if self.codebook is not None and dtype.itemsize < self.dtype.itemsize:
             self._require_float32_suffices(self.codebook)
+        if dtype.itemsize < self.dtype.itemsize and not self._claim.in_float32:
+            raise ValueError(
+                f"in dtype float32 this model would not keep {self._claim.keeps}; export as "
+                "float64, or compile and minimise float32 rows"
+            )
         return dtype
 
     def _require_float32_suffices(self, book: Codebook) -> None:
@@ -212,4 +305,4 @@ class Model:
         from voronet.io import vnet
 
         plan = self._engine.lasting_plan() if index else None
-        vnet.write(path, vnet.Saved(self._source, self._rows, self._conflicts, plan))
+        vnet.write(path, vnet.Saved(self._source, self._rows, self._conflicts, plan, self._claim))

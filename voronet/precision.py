@@ -42,6 +42,12 @@ def narrowed(values: np.ndarray) -> np.ndarray:
     return values
 
 
+def row_keys(points: np.ndarray) -> np.ndarray:
+    """One sortable value for each row, the same for equal rows."""
+    plain = np.ascontiguousarray(points + 0)  # adding 0 turns -0.0 into 0.0
+    return plain.view(f"V{plain.shape[1] * plain.itemsize}").ravel()
+
+
 class Distinct(NamedTuple):
     """The distinct points of a table."""
 
@@ -52,8 +58,7 @@ class Distinct(NamedTuple):
 
 def distinct_points(points: np.ndarray, codes: np.ndarray) -> Distinct:
     """Merge repeated rows of `points` (n, d), whose classes are `codes` (n,), by vote."""
-    plain = np.ascontiguousarray(points + 0)  # adding 0 turns -0.0 into 0.0
-    keys = plain.view(f"V{plain.shape[1] * plain.itemsize}").ravel()
+    keys = row_keys(points)
     order = np.argsort(keys, kind="stable")
     starts = np.ones(len(order), dtype=bool)
     for at in range(1, len(order), 4096):

@@ -291,6 +291,16 @@ def bits(typing: Any, mask: Any) -> Any:
 
 
 @_typed
+def flags(typing: Any, word: Any) -> Any:
+    """`flags(word)`: the inverse of `bits`, with 64 lanes."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], ir.VectorType(ir.IntType(1), 64))
+
+    return Vector(types.boolean, 64)(types.int64), codegen
+
+
+@_typed
 def lowest_bit(typing: Any, word: Any) -> Any:
     """`lowest_bit(word)`: the position of the lowest set bit of an int64, or 64."""
 

@@ -1,11 +1,29 @@
 """What a model is made of and what it keeps, for people and for programs."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from voronet.precision import EPSILON
+
+
+KEEPS_BOUNDARY = "the whole boundary"
+KEEPS_NETWORK = "the network that it was given"
+KEEPS_TRAINING = "every training row"
+KEEPS_ACCURACY = "a measured accuracy"
+KEEPS = (KEEPS_BOUNDARY, KEEPS_NETWORK, KEEPS_TRAINING, KEEPS_ACCURACY)
+
+
+class Claim(NamedTuple):
+    """What a model keeps."""
+
+    keeps: str
+    accuracy: float | None = None
+    judged_on: str | None = None
+    lost_classes: tuple[str, ...] = ()
+    in_float32: bool = True  # whether it still holds for rows rounded to float32
 
 
 @dataclass(frozen=True)
@@ -28,9 +46,12 @@ class Summary:
     bytes: int  # of the base points and their classes, or of the network; without any index
     accuracy: float | None = None  # measured when the model was minimised for accuracy
     judged_on: str | None = None  # the rows that it was measured on
+    lost_classes: Sequence[str] = ()  # those whose rows minimising mostly lost
 
     @property
     def guarantee(self) -> str:
+        if self.accuracy is not None:
+            return f"{self.keeps}: {self.accuracy:.4f} on {self.judged_on}"
         if self.metric is None:
             return self.keeps
         factor = f"1 + {EPSILON[np.dtype(self.dtype)]:g}"
@@ -50,6 +71,8 @@ class Summary:
             lines["metric"] = f"{self.metric}"
             lines["rows"] = f"{self.rows:,}"
             lines["relevant points"] = f"{self.relevant_points:,} kept"
+        if self.lost_classes:
+            lines["lost classes"] = ", ".join(self.lost_classes)
         if self.conflicts:
             vote = "repeated with several labels, each given its majority"
             lines["conflicts"] = f"{self.conflicts:,} points {vote}"

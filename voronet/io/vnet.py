@@ -15,6 +15,7 @@ from voronet.network import Network
 from voronet.precision import narrowed
 from voronet.search import stored
 from voronet.search.indexes import Plan
+from voronet.summary import KEEPS, Claim
 
 VERSION = 1
 _HEADER = "model.json"
@@ -26,6 +27,7 @@ class Saved(NamedTuple):
     rows: int | None
     conflicts: int | None
     plan: Plan | None
+    claim: Claim
 
 
 def write(path: atomic.FilePath, saved: Saved) -> None:
@@ -42,7 +44,7 @@ def write(path: atomic.FilePath, saved: Saved) -> None:
     else:
         links = values.pop("links")
         values |= {"link_signs": links.data, "link_planes": links.indices, "cells": links.indptr}
-    values |= {"rows": saved.rows, "conflicts": saved.conflicts}
+    values |= {"rows": saved.rows, "conflicts": saved.conflicts, "claim": saved.claim._asdict()}
     arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
     header = {"format": "voronet", "version": VERSION, "kind": type(source).__name__.lower()}
     header |= {name: value for name, value in values.items() if name not in arrays}
@@ -108,6 +110,7 @@ def _read(archive: zipfile.ZipFile) -> Saved:
                 raise ValueError(f"{name} is longer than it says")
         return array
 
+    claim = _claim(**header["claim"])
     kind = {"codebook": Codebook, "network": Network}[header["kind"]]
     derived = ("labels", "links")
     values = {f.name: value(f.name) for f in fields(kind) if f.init and f.name not in derived}
@@ -116,9 +119,16 @@ def _read(archive: zipfile.ZipFile) -> Saved:
 
         parts = value("link_signs"), *(value(n).astype(np.int64) for n in ("link_planes", "cells"))
         links = csr_array(parts, shape=(len(values["cell_class"]), len(values["bias"])))
-        return Saved(Network(links=links, **values), None, None, None)
+        return Saved(Network(links=links, **values), None, None, None, claim)
     book = Codebook(labels=values["classes"][value("codes")], **values)
     plan = None
     if "index" in header:
         plan = stored.unpack(header["index"], lambda name: value(f"index/{name}"), book)
-    return Saved(book, int(header["rows"]), int(header["conflicts"]), plan)
+    return Saved(book, int(header["rows"]), int(header["conflicts"]), plan, claim)
+
+
+def _claim(keeps: str, accuracy: Any, judged_on: Any, lost_classes: Any, in_float32: Any) -> Claim:
+    if keeps not in KEEPS:
+        raise ValueError(f"it claims to keep {keeps!r}")
+    measured = (None, None) if accuracy is None else (float(accuracy), str(judged_on))
+    return Claim(keeps, *measured, tuple(map(str, lost_classes)), bool(in_float32))

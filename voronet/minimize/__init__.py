@@ -1,0 +1,1 @@
+"""Smaller networks from larger ones. `Model.minimize` drives it; `passes` run singly."""

@@ -1,0 +1,200 @@
+"""From a request to a minimised network, what it may claim, and its report."""
+
+import warnings
+from collections.abc import Sequence
+from copy import deepcopy
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from voronet.minimize import checking, keep_accuracy, passes
+from voronet.minimize.draft import OBJECTIVES
+from voronet.minimize.job import Job, Table
+from voronet.minimize.keep_accuracy import Descent, Entry
+from voronet.minimize.keep_training import keep_training
+from voronet.minimize.report import Report
+from voronet.minimize.rounds import Rounds
+from voronet.minimize.source import Source, held_out
+from voronet.network import Network
+from voronet.precision import distinct_points
+from voronet.search.batches import count_workers
+from voronet.summary import KEEPS_ACCURACY, KEEPS_TRAINING, Claim
+
+_TOLERANCE = 0.01
+
+
+class Outcome(NamedTuple):
+    network: Network
+    claim: Claim
+    report: Report
+
+
+def _require_number(name: str, value: Any, kind: type, least: float, most: float) -> None:
+    if value is not None and (
+        isinstance(value, bool) or not isinstance(value, kind) or not least <= value <= most
+    ):
+        what = "a whole number" if kind is Integral else "a number"
+        span = f"from {least} to {most}" if most < np.inf else f"of at least {least}"
+        raise ValueError(f"{name} must be {what} {span}, not {value!r}")
+
+
+class Minimiser:
+    """Takes the options that `Model.minimize` and `Model.frontier` share."""
+
+    def __init__(
+        self,
+        source: Source,
+        data: tuple[Any, Any],
+        objective: str,
+        validation: Any,
+        random_state: Any,
+        n_jobs: int | None,
+        time_limit: float | None,
+    ) -> None:
+        if objective not in OBJECTIVES:
+            raise ValueError(f"objective must be one of {tuple(OBJECTIVES)}, not {objective!r}")
+        if validation is not None and not (
+            isinstance(validation, tuple | list) and len(validation) == 2
+        ):
+            raise ValueError("validation must be a pair (X, y)")
+        _require_number("time_limit", time_limit, Real, 0, np.inf)
+        count_workers(n_jobs)
+        self.rounds, self.prices = Rounds(random_state, n_jobs, time_limit), OBJECTIVES[objective]
+        self.source, self.table = source, passes.as_table(source.data, *data)
+        self.validation = validation and passes.as_table(source.data, *validation)
+
+    def _job(self, source: Source, table: Table) -> Job:
+        parts = source.teacher(), source.blank(), self.source.network, source.modest_network
+        return Job(table, *parts, self.prices, self.rounds)
+
+    def minimize(
+        self, keep: str, tolerance: float | None, max_units: int | None, chain: Sequence[Any] | None
+    ) -> Outcome:
+        if keep not in ("training", "accuracy"):
+            raise ValueError(f"keep must be 'training' or 'accuracy', not {keep!r}")
+        _require_number("tolerance", tolerance, Real, 0, 1)
+        _require_number("max_units", max_units, Integral, 0, np.inf)
+        steps = None if chain is None else passes.resolve(chain)
+        if keep == "training":
+            if tolerance is not None or self.validation:
+                raise ValueError("tolerance and validation are for keep='accuracy'")
+            outcome = self._training(steps)
+        else:
+            if tolerance is None and max_units is None:
+                tolerance = _TOLERANCE
+            outcome = self._accuracy(tolerance, max_units, steps)
+        if max_units is not None and outcome.network.n_units > max_units:
+            raise ValueError(
+                f"the smallest network found has {outcome.network.n_units} units, over "
+                f"max_units={max_units}; raise it, or ask to keep less"
+            )
+        if lost := outcome.report.lost_classes:
+            warnings.warn(
+                f"the minimised network misses most or all rows of the classes {lost}",
+                stacklevel=3,
+            )
+        return outcome
+
+    def _training(self, steps: passes.Chain | None) -> Outcome:
+        rows, codes = self.table
+        if self.source.data.dtype == np.float32:
+            rows, codes = np.vstack([rows, checking.as_float32(rows)]), np.tile(codes, 2)
+        given, distinct = distinct_points(*self.table), distinct_points(rows, codes)
+        if distinct.conflicts > 2 * given.conflicts or not np.isfinite(rows).all():
+            raise ValueError("the model's dtype, float32, cannot tell these rows apart")
+        job = self._job(self.source, Table(rows[distinct.rows], distinct.codes))
+        if given.conflicts:
+            note = f"{given.conflicts:,} points have several labels; each keeps its majority."
+            job.report.notes.append(note)
+        if steps is None:
+            network = keep_training(job)
+        else:
+            network = self._chain(job, steps, job.table, goal=1)
+        if checking.surely_right(short := checking.shortened(network), *job.table).all():
+            network = short
+        return self._outcome(job, network, job.table, Claim(KEEPS_TRAINING))
+
+    def _descent(self) -> tuple[Descent, str]:
+        if self.validation:
+            job, judge = self._job(self.source, self.table), self.validation
+        else:
+            apart = held_out(self.table.codes, self.rounds.rng)
+            table, judge = self.table.take(~apart), self.table.take(apart)
+            source, fair = self.source.refitted(table, judge)
+            job = self._job(source, table)
+            job.report.optimistic = not fair
+        job.report.source_accuracy = float(np.mean(job.teacher(judge.rows) == judge.codes))
+        kind = "validation" if self.validation else "left-out"
+        judged_on = f"{len(judge.codes):,} {kind} rows" + " (optimistic)" * job.report.optimistic
+        return Descent(job, judge), judged_on
+
+    def _accuracy(
+        self, tolerance: float | None, max_units: int | None, steps: passes.Chain | None
+    ) -> Outcome:
+        if steps is not None and not self.validation:
+            raise ValueError("passes start from the model's own network, so give validation rows")
+        descent, judged_on = self._descent()
+        job = descent.job
+        goal = 0.0 if tolerance is None else (job.report.source_accuracy or 0) - tolerance
+        if steps is not None:
+            entry = descent.add(self._chain(job, steps, descent.judge, goal))
+        elif tolerance is None:
+            entry = keep_accuracy.most_accurate(descent, max_units or 0)
+        else:
+            entry = keep_accuracy.smallest(descent, goal, max_units)
+        return self._judged(descent, entry, judged_on)
+
+    def frontier(self) -> list[Outcome]:
+        descent, judged_on = self._descent()
+        return [self._judged(descent, e, judged_on) for e in keep_accuracy.frontier(descent)]
+
+    def _chain(self, job: Job, steps: passes.Chain, judge: Table, goal: float) -> Network:
+        """Run the user's passes on the source's network. One that does harm is undone."""
+
+        def score(network: Network) -> float:
+            return float(checking.surely_right(network, *judge).mean())
+
+        network = self.source.build()
+        job.log("source network", network, accuracy := score(network))
+        with self.rounds.stage("Running passes"):
+            for name, step in steps:
+                if self.rounds.stopped():
+                    break
+                result = step(network, job.table.rows.copy(), network.classes[job.table.codes])
+                if not isinstance(result, Network) or not (
+                    np.array_equal(result.classes, network.classes)
+                    and result.n_features == network.n_features
+                ):
+                    raise ValueError(f"pass {name} must return a Network of the same classes")
+                job.log(name, result, new := score(result))
+                grew = job.size(result) > job.size(network) and accuracy >= goal
+                if grew or new < min(accuracy, goal):
+                    job.report.notes.append(f"{name} was undone: it lost rows or added size.")
+                else:
+                    network, accuracy = result, new
+        if accuracy < goal:
+            raise ValueError(
+                f"after these passes the accuracy is {accuracy:.4f}, not {goal:.4f}; "
+                "start with the pass 'repair'"
+            )
+        return network
+
+    def _judged(self, descent: Descent, entry: Entry, judged_on: str) -> Outcome:
+        claim = Claim(KEEPS_ACCURACY, entry.accuracy, judged_on)
+        return self._outcome(descent.job, entry.network, descent.judge.take(entry.right), claim)
+
+    def _outcome(self, job: Job, network: Network, kept: Table, claim: Claim) -> Outcome:
+        """`kept` are the rows that the claim counts as right."""
+        report, (rows, codes) = deepcopy(job.report), self.table
+        report.cut_short = self.rounds.cut_short
+        report.passes.append(
+            job.step("result", network, 1 if claim.accuracy is None else claim.accuracy)
+        )
+        sizes = np.bincount(codes, minlength=len(network.classes))
+        hits = np.bincount(codes[checking.answers(network, rows) == codes], minlength=len(sizes))
+        lost = (2 * hits < sizes) | (sizes == 0)
+        report.lost_classes = network.classes[lost].tolist()
+        narrow = checking.surely_right(network, checking.as_float32(kept.rows), kept.codes).all()
+        names = tuple(map(str, report.lost_classes))
+        return Outcome(network, claim._replace(lost_classes=names, in_float32=bool(narrow)), report)

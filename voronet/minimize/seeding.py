@@ -1,0 +1,38 @@
+"""A first draft: a cell for each of some prototypes, bounded by bisectors."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from voronet.minimize.draft import Draft, Rows
+from voronet.prototypes.data import Labelled
+from voronet.prototypes.starts import place
+
+_ROWS_A_PROTOTYPE = 40
+_SUM_AT_PROTOTYPE = 5.0
+_MOST_PLANES = 6000
+
+
+def seed(rows: Rows, order: np.ndarray, n: int, rng: np.random.Generator) -> Draft:
+    """Cells for about `n` prototypes. Each needs planes only against later classes."""
+    draft = Draft.empty(rows.points.shape[1], order)
+    sites, ranks = place(Labelled(rows.points, draft.ranks_of(rows.codes)), n, "kmeans", rng)
+    some = rows.points[rng.permutation(len(rows.codes))[: _ROWS_A_PROTOTYPE * n]]
+    squares = cdist(sites, np.vstack([some, sites]), "sqeuclidean")
+    owners = squares.argmin(axis=0)
+    cells = np.flatnonzero(ranks < len(order) - 1)
+    pairs = []
+    for number, cell in enumerate(cells):
+        rivals = np.flatnonzero(ranks[owners] > ranks[cell])
+        for _ in range(np.clip(_MOST_PLANES // n, 5, 24)):
+            if not len(rivals):
+                break
+            other = owners[rivals[squares[cell, rivals].argmin()]]
+            pairs.append((number, cell, other))
+            rivals = rivals[squares[cell, rivals] < squares[other, rivals]]
+    numbers, own, other = np.array(pairs, dtype=np.int64).reshape(-1, 3).T
+    gaps = (sites[own] - sites[other]).astype(float)
+    weights = gaps * (2 * _SUM_AT_PROTOTYPE / (np.square(gaps).sum(axis=1) + 1e-12))[:, None]
+    links = np.zeros((len(cells), len(own)), np.int8)
+    links[numbers, np.arange(len(own))] = 1
+    bias = -(weights * (sites[own] + sites[other])).sum(axis=1) / 2
+    return Draft(weights, bias, links, ranks[cells].astype(np.int32), order).tidy()

@@ -1,0 +1,74 @@
+"""Which side of each plane each row is on, as bits, and the two questions asked of them."""
+
+import numpy as np
+
+from voronet import simd
+from voronet.jit import kernel
+
+
+@kernel
+def record(
+    columns: np.ndarray,
+    weights: np.ndarray,
+    bias: np.ndarray,
+    first: int,
+    by_plane: np.ndarray,
+    by_row: np.ndarray,
+) -> None:
+    """Set the bits of the planes numbered from `first`. `columns` is (words, d, 64 rows)."""
+    words, d = columns.shape[:2]
+    for word in range(words):
+        for group in range(first // 64, (first + len(bias) + 63) // 64):
+            start, end = max(first, group * 64), min(first + len(bias), group * 64 + 64)
+            turned = simd.splat(np.int64(0), 64)
+            for k in range(start, end):
+                sums = simd.splat(bias[k - first], 64)
+                for j in range(d):
+                    column = simd.load(columns, (word * d + j) * 64, 64)
+                    sums = simd.fma(column, simd.get(weights, (k - first) * d + j), sums)
+                by_plane[k, word] = simd.bits(sums >= 0)
+                turned = simd.where(sums >= 0, turned | 1 << k % 64, turned)
+            others = ~(-1 << start % 64 & ~(-2 << (end - 1) % 64))
+            at = (group * words + word) * 64
+            simd.store(by_row, at, simd.load(by_row, at, 64) & others | turned)
+
+
+@kernel
+def near(
+    by_plane: np.ndarray, links: np.ndarray, wanted: np.ndarray, beside: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `wanted` rows inside a cell and, if `beside`, those that just one link keeps out.
+
+    Returns their numbers, and for each 0 if it is inside, or else 1 + that link's place.
+    """
+    planes, words = np.flatnonzero(links), len(wanted)
+    inside, once = wanted.copy(), np.zeros(words, np.int64)
+    for k in planes:
+        flip = np.int64(links[k] >> 1)
+        for word in range(words):
+            kept = by_plane[k, word] ^ flip
+            once[word] = once[word] & kept | inside[word] & ~kept
+            inside[word] &= kept
+    rows, groups, n = np.empty(64 * words, np.int64), np.empty(64 * words, np.int64), 0
+    for group in range(1 + len(planes) * beside):
+        k = planes[group - 1] if group else 0
+        for word in range(words):
+            bits = once[word] & ~(by_plane[k, word] ^ links[k] >> 1) if group else inside[word]
+            while bits:
+                rows[n], groups[n] = 64 * word + simd.lowest_bit(bits), group
+                bits &= bits - 1
+                n += 1
+    return rows[:n], groups[:n]
+
+
+@kernel
+def add_up(
+    by_row: np.ndarray, rows: np.ndarray, groups: np.ndarray, values: np.ndarray, sums: np.ndarray
+) -> None:
+    """Add each row's value to `sums[its group, k]`, for every plane k that it turns on."""
+    width = sums.shape[1]
+    for first in range(0, width, 64):
+        for i in range(len(rows)):
+            at = groups[i] * width + first
+            before, on = simd.load(sums, at, 64), simd.flags(by_row[first // 64, rows[i]])
+            simd.store(sums, at, simd.where(on, before + values[i], before))

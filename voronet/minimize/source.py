@@ -1,0 +1,81 @@
+"""The model to be minimised: a teacher of labels, which may be refitted without some rows."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from voronet.builder import build_network, size_bound
+from voronet.codebook import Codebook
+from voronet.minimize.job import Table
+from voronet.minimize.vicinity import Teacher
+from voronet.network import Network
+from voronet.precision import distinct_points, row_keys
+from voronet.search import Engine, Searcher
+
+_MODEST_LINKS = 3_000_000
+
+
+class Source(NamedTuple):
+    data: Codebook | Network
+    engine: Engine
+    rows: int | None  # how many it was compiled from
+    network: Network | None  # if it is at hand
+    build: Callable[[], Network]
+
+    def teacher(self) -> Teacher:
+        return lambda rows: self.engine.classify(self.data.embed(rows))
+
+    def blank(self) -> Network:
+        data = self.data
+        units = np.zeros((0, data.n_features)), [], np.zeros((0, 0)), []
+        names = data.feature_names
+        return Network(*units, 0, classes=data.classes, feature_names=names, dtype=data.dtype)
+
+    def modest_network(self) -> Network | None:
+        book = self.data
+        if isinstance(book, Network):
+            return book
+        links = size_bound(np.bincount(book.codes), book.sites.shape[1])[2]
+        return self.build() if links <= _MODEST_LINKS or book.sites.shape[1] <= 2 else None
+
+    def refitted(self, table: Table, judge: Table) -> tuple["Source", bool]:
+        """The source as `table` alone would have made it, and whether that could be done.
+
+        It can if the source is the nearest-neighbour rule on these very rows. Otherwise at least
+        the base points that are judging rows are taken out.
+        """
+        book = self.data
+        if isinstance(book, Network) or book.mapped:
+            return self, False
+        rows = np.vstack([table.rows, judge.rows])
+        fair = bool(_among(book.points, rows).all()) and (self.rows or 0) >= _distinct(rows)
+        if fair:
+            kept = distinct_points(*table)
+            book = replace(book, points=table.rows[kept.rows], labels=book.classes[kept.codes])
+        elif len(others := np.flatnonzero(~_among(book.points, judge.rows))):
+            book = book.select(others, book.codes[others])
+        engine = Searcher(book.sites, book.codes)
+        return Source(book, engine, len(book.points), None, lambda: build_network(book)), fair
+
+
+def _distinct(rows: np.ndarray) -> int:
+    return len(distinct_points(rows, np.zeros(len(rows), np.int64)).rows)
+
+
+def _among(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return np.isin(*(row_keys(each) for each in (points, rows)))
+
+
+def held_out(codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A mask of rows to judge by: a tenth, or up to a quarter of a small table, from each class."""
+    n = len(codes)
+    share = min(0.25, max(0.1, 400 / n), 20_000 / n)
+    order = np.lexsort((rng.random(n), codes))
+    steps = np.diff(np.floor(np.arange(n + 1) * share + 0.5)) > 0
+    apart = np.zeros(n, dtype=bool)
+    apart[order] = steps & (np.diff(codes[order], prepend=-1) == 0)  # a class keeps its first row
+    if not apart.any():
+        raise ValueError("there are too few rows to leave any out; give validation=(X, y)")
+    return apart
