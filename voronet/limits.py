@@ -8,7 +8,7 @@ MOST_CLASSES = 10_000_000
 LONGEST_LINE = 32 * MOST_FEATURES  # characters, in a text file
 
 # Of an explicit network.
-MOST_WEIGHTS = 2**27  # planes times features
+MOST_WEIGHTS = 2**28  # planes times features
 MOST_CELLS = 2**23
 MOST_LINKS = 2**26
 

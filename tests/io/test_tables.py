@@ -318,6 +318,12 @@ def test_parquet():
         saved(x=[1, 2, 3, None], k=kinds)
     with refused("row 2, column 'k': the label is missing"):
         saved(x=[1, 2], k=["a", None])
+    with refused("row 2, column 'k': the label is missing"):
+        saved(x=[1, 2, 3], k=[1.5, np.nan, 1.5])
+    for labels in ([True, False], [0.5, 2.0], [7, 1]):
+        assert saved(x=[1, 2], k=np.array(labels)).labels.tolist() == np.array(labels).tolist()
+    with refused("row 1, column 'k': the label is missing"):
+        saved(x=[1, 2], k=[None, None])
     with refused("column 'x': its type is string"):
         saved(x=LABELS, k=kinds)
 

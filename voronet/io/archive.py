@@ -1,6 +1,7 @@
 """Reads the entries of a zip archive without believing what they say of their own size."""
 
 import math
+import sys
 import tokenize
 import zipfile
 import zlib
@@ -9,11 +10,10 @@ from typing import IO, NamedTuple
 import numpy as np
 from numpy.lib import format as npy
 
-from voronet import limits
-
 # A saved model compresses no array above this size, so a small file cannot fill the memory.
 LARGEST_DEFLATED = 1 << 25
 _LONGEST_HEADER = 1 << 12  # of an .npy entry
+_LONGEST_AXIS = 1 << 31
 _MOST_INFLATION = 1032  # what the deflate format can reach
 
 # What zipfile and NumPy raise for a damaged archive.
@@ -72,7 +72,7 @@ def read_layout(file: IO[bytes], size: int) -> Layout:
     if dtype.hasobject:
         raise ValueError("an array holds pickled objects, which are never loaded")
     # An array of no bytes could claim any length, and its reader would loop or allocate by it.
-    possible = dtype.itemsize and all(0 <= length <= limits.MOST_VALUES for length in shape)
+    possible = dtype.itemsize and all(0 <= length <= _LONGEST_AXIS for length in shape)
     if not possible or file.tell() + math.prod(shape) * dtype.itemsize != size:
         raise ValueError(f"an array of {size:,} bytes claims shape {shape} and type {dtype}")
     return layout
@@ -83,4 +83,13 @@ def read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     with archive.open(name) as file:
         read_layout(file, archive.getinfo(name).file_size)
         file.seek(0)
-        return npy.read_array(file, allow_pickle=False)
+        return checked_text(npy.read_array(file, allow_pickle=False))
+
+
+def checked_text(array: np.ndarray) -> np.ndarray:
+    """`array`, unless it is text with a code that is no character, which NumPy cannot handle."""
+    if array.dtype.kind == "U":
+        codes = array.ravel().view(f"{array.dtype.byteorder}u4")
+        if ((codes > sys.maxunicode) | (codes >> 11 == 0xD800 >> 11)).any():  # or a surrogate
+            raise ValueError("an array of text holds something other than characters")
+    return array

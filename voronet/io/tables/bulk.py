@@ -34,7 +34,7 @@ def parse_lines(
         return None
     first = codes[starts[filled.argmax()] : ends[filled.argmax()]]
     outside_quotes = np.cumsum(first == _QUOTE) % 2 == 0
-    width = max(grid.width, 1 + np.count_nonzero(first[outside_quotes] == ord(separator)))
+    width = max(grid.width, 1 + first[outside_quotes].tobytes().count(separator))
     if width > 2 * limits.MOST_FEATURES:
         return None
 
@@ -83,4 +83,4 @@ def _read_csv(content: bytes, grid: Grid, width: int, types: dict[int, pa.DataTy
 
 def _labels(column: pa.DictionaryArray) -> list[object]:
     distinct = np.array([cell.strip() for cell in column.dictionary.to_pylist()], dtype=object)
-    return distinct[np.from_dlpack(column.indices)].tolist()
+    return distinct[np.from_dlpack(column.indices).astype(np.intp)].tolist()

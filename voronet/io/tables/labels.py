@@ -21,21 +21,24 @@ def as_typed(labels: Sequence[Any]) -> np.ndarray:
     Spellings that Unicode holds equal, such as the two of an accented letter, become the commonest.
     """
     counts = Counter(labels)
-    if not all(isinstance(label, str | bytes) for label in counts):
-        return as_labels(list(labels))
-    commonest: dict[str, str] = {}
-    spelling = {}
-    for label, _ in counts.most_common():
-        text = str(as_plain(label))
-        if not text:
-            raise RowError(labels.index(label), None, "the label is missing")
-        spelling[label] = commonest.setdefault(unicodedata.normalize("NFC", text), text)
-    limits.check_classes(len(commonest))
-    typed = np.array(list(spelling.values()), dtype=str)
-    if all(map(_is_integer, commonest)):
-        typed = typed.astype(np.int64)
-    place = {label: index for index, label in enumerate(spelling)}
+    limits.check_classes(len(counts))
+    distinct = [label for label, _ in counts.most_common()]
+    try:
+        textual = all(isinstance(label, str | bytes) for label in distinct)
+        typed = _from_text(distinct) if textual else as_labels(distinct)
+    except RowError as error:
+        raise RowError(labels.index(distinct[error.row]), None, error.problem) from None
+    place = {label: index for index, label in enumerate(distinct)}
     return typed[np.fromiter(map(place.__getitem__, labels), np.intp, len(labels))]
+
+
+def _from_text(distinct: list[str | bytes]) -> np.ndarray:
+    first: dict[str, str] = {}
+    texts = [first.setdefault(identity(label), str(as_plain(label))) for label in distinct]
+    if "" in texts:
+        raise RowError(texts.index(""), None, "the label is missing")
+    typed = np.array(texts, dtype=str)
+    return typed.astype(np.int64) if all(map(_is_integer, texts)) else typed
 
 
 def _is_integer(text: str) -> bool:

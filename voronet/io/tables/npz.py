@@ -62,7 +62,7 @@ class _Stream:
         for start in starts:
             shape = (min(size, self.shape[0] - start), *self.shape[1:])
             content = self.file.read(math.prod(shape) * self.dtype.itemsize)
-            yield np.frombuffer(content, self.dtype).reshape(shape)
+            yield archive.checked_text(np.frombuffer(content, self.dtype).reshape(shape))
 
 
 class Npz(Table):

@@ -82,4 +82,7 @@ def _labels(column: pa.Array) -> list[object]:
         column = column.dictionary_decode()
     if pa.types.is_temporal(column.type) or pa.types.is_decimal(column.type):
         column = column.cast(pa.string())
-    return column.to_pylist()
+    coded = column.dictionary_encode(null_encoding="encode")  # each label is converted once
+    return list(
+        map(coded.dictionary.to_pylist().__getitem__, np.from_dlpack(coded.indices).tolist())
+    )
