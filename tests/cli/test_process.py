@@ -67,3 +67,41 @@ def test_an_ascii_locale(cli):
     for line in ("compile a.csv -o m.vnet", "predict m.vnet a.csv"):
         done = subprocess.run([*VORONET, *line.split()], env=env, capture_output=True, check=True)
     assert done.stdout.decode() == "label\n猫\n犬\n"
+
+
+CRAMPED = """
+import resource, signal, sys
+from voronet.cli import main
+signal.signal(signal.SIGXFSZ, getattr(signal, sys.argv[1]))
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (1200, 1200))
+main(sys.argv[2:])
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on file size")
+@pytest.mark.parametrize(
+    ("line", "killed"),
+    [
+        ("export m.vnet -o old.h", True),
+        ("export m.vnet -o old.cod", False),
+        ("predict m.vnet iris.csv -o old.csv", True),
+        ("predict m.vnet iris.csv -o old.csv", False),
+        ("compile two.csv -o old.cod -o old.h", True),  # the first fits
+        ("compile two.csv -o old.cod -o old.h", False),
+    ],
+)
+def test_a_full_disk_or_a_kill_leaves_the_old_files_whole(cli, line, killed):
+    cli.ok("compile iris.csv -o m.vnet")
+    Path("two.csv").write_text("x,k\n0,a\n1,b\n")
+    for name in ("old.h", "old.cod", "old.csv"):
+        Path(name).write_text("precious")
+    before = set(Path().iterdir())
+    command = [sys.executable, "-B", "-c", CRAMPED, "SIG_DFL" if killed else "SIG_IGN"]
+    done = subprocess.run([*command, *line.split()], capture_output=True, text=True)
+    assert {path.read_text() for path in Path().glob("old.*")} == {"precious"}
+    if killed:
+        assert done.returncode == -signal.SIGXFSZ
+    else:
+        assert (done.returncode, done.stderr) == (1, f"Error: {line.split()[-1]}: File too large\n")
+        assert set(Path().iterdir()) == before

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from voronet import progress
-from voronet.cli import compile, export, frontier, info, predict
+from voronet.cli import compile, export, frontier, info, plot, predict, verify
 
 _INTERRUPTED = 130
 
@@ -47,7 +47,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[compile.command, predict.command, export.command, info.command, frontier.command],
+    commands=[each.command for each in (compile, predict, export, info, verify, frontier, plot)],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="voronet", prog_name="voronet")

@@ -124,7 +124,7 @@ searching = gathered(
         "n_jobs",
         type=click.IntRange(1),
         metavar="N",
-        help="Run this many searches at once.",
+        help="Run this many searches at once.  [default: one a core]",
     ),
 )
 

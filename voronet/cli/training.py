@@ -29,10 +29,10 @@ def read_tables(path: str, recipe: Recipe, held_out: HeldOut, reading: dict[str,
     train = read_training(path, recipe.label, recipe.ignore, reading)
     validation = test = None
     if held_out.validation:
-        options = Options(**reading | {"part": held_out.validation_part}, likely_part="val")
+        options = replace(Options(**reading), part=held_out.validation_part, likely_part="val")
         validation = _in_training_labels(_read_like(train, held_out.validation, options), train)
     if held_out.test:
-        options = Options(**reading | {"part": held_out.test_part}, likely_part="test")
+        options = replace(Options(**reading), part=held_out.test_part, likely_part="test")
         test = _read_like(train, held_out.test, options)
         if len(new := np.unique(test.labels[places(test.labels, np.unique(train.labels)) < 0])):
             problem = "no training row has these labels, so they count as wrong: "
@@ -74,7 +74,7 @@ def _doubts(train: Dataset, guessed: bool) -> list[tuple[str, int | None, int]]:
 
 
 def _are_measurements(labels: np.ndarray) -> bool:
-    distinct = np.unique(labels)
+    distinct = np.array(list(set(labels.tolist())))
     try:
         fractions = bool((distinct.astype(float) % 1).any())
     except (TypeError, ValueError):
@@ -106,7 +106,7 @@ def fit(train: Dataset, recipe: Recipe) -> "voronet.Model":
             return voronet.compile(train, train.labels, metric=metric, scale=scale, prepare=False)
         settings = given(method=recipe.method, init=recipe.init, random_state=recipe.seed)
         classifier = voronet.VoronoiClassifier(recipe.prototypes, scale=scale, **settings)
-        codebook = classifier.fit(train.values, train.labels).codebook_
+        codebook: Any = classifier.fit(train.values, train.labels).codebook_
         return voronet.convert(replace(codebook, feature_names=train.columns or None))
 
 
