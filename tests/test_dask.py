@@ -1,0 +1,172 @@
+"""Scoring and minimising on a cluster of worker processes, which talk over loopback."""
+
+import os
+import signal
+from pathlib import Path
+
+import dask
+import dask.dataframe as dd
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster, get_task_stream
+
+import voronet
+from tests.oracle import brute_force
+from voronet.dask import deployed, predict_parquet
+
+RNG = np.random.default_rng(0)
+X = pd.DataFrame(RNG.normal(size=(60, 4)), columns=list("abcd"))
+y = np.array(["007", "NA", "é"])[np.arange(60) % 3]
+ROWS = pd.DataFrame(RNG.normal(size=(1200, 4)), columns=list("dcba")).assign(id=range(1200))
+EXPECTED = brute_force(X, y, ROWS[X.columns].to_numpy()).tolist()
+PARTITIONS = 12
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        # The workers find this module's classes by name.
+        pytest.MonkeyPatch.context() as patch,
+        dask.config.set({"distributed.worker.profile.enabled": False}),
+    ):
+        patch.syspath_prepend(Path(__file__).parents[1])
+        with (
+            LocalCluster(
+                n_workers=2,
+                threads_per_worker=1,
+                processes=True,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            ) as cluster,
+            Client(cluster) as client,
+        ):
+            yield client
+
+
+@pytest.fixture
+def source(tmp_path):
+    dd.from_pandas(ROWS, PARTITIONS).to_parquet(tmp_path / "rows")
+    return tmp_path / "rows"
+
+
+class Watched(voronet.Model):
+    """Notes each arrival in a process, and may kill its worker, once, in the midst of the work."""
+
+    def __init__(self, folder, fatal_call=None):
+        super().__init__(voronet.Codebook(X, y))
+        self.folder, self.fatal_call, self.calls = folder, fatal_call, 0
+
+    def __setstate__(self, state):
+        vars(self).update(state)
+        with (self.folder / "arrivals").open("a") as file:
+            print(os.getpid(), file=file)
+
+    def predict(self, rows, n_jobs=None):
+        self.calls += 1
+        if self.calls == self.fatal_call:
+            try:
+                (self.folder / "killed").touch(exist_ok=False)
+            except FileExistsError:
+                pass
+            else:
+                os.kill(os.getpid(), signal.SIGKILL)
+        return super().predict(rows, n_jobs)
+
+
+def labelled(folder):
+    frame = dd.read_parquet(folder).compute()
+    return frame["id"].tolist(), frame["label"].tolist()
+
+
+def test_the_labels_are_the_local_ones_and_the_model_travels_once(client, source, tmp_path):
+    predict_parquet(Watched(tmp_path), source, tmp_path / "out", keep=["id"])
+    assert labelled(tmp_path / "out") == (ROWS["id"].tolist(), EXPECTED)
+    assert len(list((tmp_path / "out").iterdir())) > 2  # more tasks than workers
+    arrivals = sorted(map(int, (tmp_path / "arrivals").read_text().split()))
+    assert arrivals == sorted(client.run(os.getpid).values())
+    held = client.run(lambda dask_worker: [n for n in dask_worker.plugins if "voronet" in n])
+    assert list(held.values()) == [[], []]
+
+
+def test_a_model_without_names_takes_the_columns_that_are_not_kept(client, source, tmp_path):
+    codes = np.arange(len(X)) % 3
+    model = voronet.compile(X.to_numpy()[:, ::-1], codes)
+    with pytest.raises(ValueError, match="5 columns, but the model takes 4"):
+        predict_parquet(model, source, tmp_path / "out")
+    predict_parquet(model, source, tmp_path / "out", keep=["id"], client=client)
+    assert labelled(tmp_path / "out")[1] == brute_force(X, codes, ROWS[X.columns]).tolist()
+
+
+def test_a_frame_with_empty_partitions(client, source):
+    frame = dd.read_parquet(source)
+    with deployed(voronet.compile(X, y)) as predict:
+        labels = predict(frame[frame["id"] >= 450])
+        assert labels.compute().to_dict() == dict(list(enumerate(EXPECTED))[450:])
+    with pytest.raises(ValueError, match="compute inside"):
+        labels.compute()
+
+
+def test_folders_named_by_a_column(client, tmp_path):
+    ROWS.assign(day=ROWS["id"] % 3).to_parquet(tmp_path / "rows", partition_cols=["day"])
+    predict_parquet(voronet.compile(X, y), tmp_path / "rows", tmp_path / "out", keep=["id", "day"])
+    assert sorted(zip(*labelled(tmp_path / "out"), strict=True)) == list(enumerate(EXPECTED))
+
+
+def test_an_index_that_repeats_is_kept(client, tmp_path):
+    ROWS.set_index(ROWS["id"].rename("day") % 3).to_parquet(tmp_path / "rows.parquet")
+    predict_parquet(voronet.compile(X, y), tmp_path / "rows.parquet", tmp_path / "out")
+    written = pd.read_parquet(tmp_path / "out")
+    assert written.to_dict("list") == {"label": EXPECTED}
+    assert written.index.tolist() == (ROWS["id"] % 3).tolist()
+
+
+def test_refusals(client, source, tmp_path):
+    model, out = voronet.compile(X, y), tmp_path / "out"
+    with pytest.raises(ValueError, match="rows is not empty"):
+        predict_parquet(model, source, source)
+    with pytest.raises(ValueError, match="columns are missing: 'key'"):
+        predict_parquet(model, source, out, keep=["key"])
+    with pytest.raises(ValueError, match="columns are missing: 'e'"):
+        predict_parquet(voronet.compile(X.assign(e=1), y), source, out)
+    with pytest.raises(ValueError, match=r"must be a voronet\.Model, not str"):
+        predict_parquet("m.vnet", source, out)
+    spoilt = ROWS.assign(c=ROWS["c"].mask(ROWS["id"] == 207))
+    dd.from_pandas(spoilt, PARTITIONS).to_parquet(source)
+    with pytest.raises(ValueError, match=r"partition \d, index 207, column 'c': NaN"):
+        predict_parquet(model, source, out)
+
+
+def arrays(model):
+    net = model.network
+    return [a.tolist() for a in (net.weights, net.bias, net.links.toarray(), net.cell_class)]
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        lambda model, y, **jobs: [model.minimize(X, y, keep="training", **jobs)],
+        lambda model, y, **jobs: [point.model for point in model.frontier(X, y, **jobs)],
+    ],
+    ids=["minimize", "frontier"],
+)
+def test_restarts_on_the_cluster_give_the_local_result(client, search):
+    quadrants = (X["a"] > 0) ^ (X["b"] > 0)
+    model = voronet.compile(X, quadrants)
+    local = search(model, quadrants, n_jobs=1)
+    with joblib.parallel_config(backend="dask"), get_task_stream(client) as tasks:
+        remote = search(model, quadrants)
+    assert list(map(arrays, remote)) == list(map(arrays, local))
+    assert len(tasks.data) > 1
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+def test_a_killed_worker_loses_no_row(client, source, tmp_path):
+    predict_parquet(Watched(tmp_path, fatal_call=3), source, tmp_path / "out", keep=["id"])
+    assert (tmp_path / "killed").exists()
+    assert labelled(tmp_path / "out") == (ROWS["id"].tolist(), EXPECTED)
+    arrivals = (tmp_path / "arrivals").read_text().split()
+    assert len(arrivals) == len(set(arrivals))
+    client.wait_for_workers(2)
