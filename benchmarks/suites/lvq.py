@@ -11,11 +11,12 @@ from benchmarks.report import Report, figure
 
 CASES = ("200x20", "50x4", "200x64")
 ROWS, STEPS, RATE = 2000, 300_000, 0.03
+FEWEST_STEPS = 100_000  # fewer would be lost in the noise of what a fit costs besides
 
 
 def run(case: str, report: Report, effort: float) -> None:
     n, d = size(case)
-    data, steps = blobs(max(ROWS, 2 * n), d), int(STEPS * effort) + 1000
+    data, steps = blobs(max(ROWS, 2 * n), d), max(int(STEPS * effort), FEWEST_STEPS)
     # Every class needs a prototype.
     X, y = data.X, data.y % min(n, 10)
     first = np.unique(y, return_index=True)[1]
@@ -39,6 +40,8 @@ def run(case: str, report: Report, effort: float) -> None:
                 trained[name], seconds = timed(trainers[name], count)
                 best[name, count] = min(best[name, count], seconds)
     pace = {name: 1e9 * (best[name, short + steps] - best[name, short]) / steps for name in trained}
+    if min(pace.values()) <= 0:
+        raise ValueError("the timings are too noisy; use an idle machine or a greater --effort")
     row = {"Prototypes x features": f"{n} x {d}"} | {name: figure(pace[name]) for name in pace}
     row["Lead"] = f"{figure(pace['Scalar loop'] / pace['voronet'])}x"
     for name, points in trained.items():

@@ -2,7 +2,7 @@
 
 from voronet.prototypes.annealing import rows_reviewed
 
-CHOICE = 8e10  # operations for the trials that choose one setting
+CHOICE = 8e10  # operations for all the trials that choose settings
 _FINAL = 4e10  # for the steps of the run that counts
 _TRIAL = _FINAL / 16
 

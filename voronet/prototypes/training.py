@@ -86,16 +86,19 @@ def _settle(data: Labelled, plan: Plan, rng: np.random.Generator) -> Plan:
     n_classes, n_rows = len(np.unique(data.codes)), len(data.codes)
     if n_classes == 1:
         return plan._replace(n=plan.n or 1, steps=0)
+    budget = effort.CHOICE
     if plan.n is None:
+        budget /= 2
         most = min(n_rows // _ROWS_PER_PROTOTYPE, max(_LARGEST_SIZE, 4 * n_classes))
         sizes = [n_classes << k for k in range(max(1, (most // n_classes).bit_length()))]
-        plan = _choose(data, [plan._replace(n=n) for n in sizes], rng, slack=1)
+        plan = _choose(data, [plan._replace(n=n) for n in sizes], rng, budget, slack=1)
     if plan.method != "soft" or plan.steps == 0 or n_rows < _FEWEST_TO_CHOOSE:
         return plan
-    if len(RECIPES) * _share(data, plan) <= 1:
-        return _choose(data, [plan._replace(recipe=recipe) for recipe in RECIPES], rng, slack=0.5)
+    if len(RECIPES) * effort.trial_cost(plan.method, *_sizes(data, plan)) <= budget:
+        plans = [plan._replace(recipe=recipe) for recipe in RECIPES]
+        return _choose(data, plans, rng, budget, slack=0.5)
     # Affordable trials would be too short to tell anything, so the final run gets their budget.
-    steps = effort.final_steps(plan.method, *_sizes(data, plan), spare=effort.CHOICE)
+    steps = effort.final_steps(plan.method, *_sizes(data, plan), spare=budget)
     return plan._replace(steps=plan.steps or steps)
 
 
@@ -105,12 +108,9 @@ def _sizes(data: Labelled, plan: Plan) -> tuple[int, int, int]:
     return n_rows, min(plan.n or 1, n_rows), d
 
 
-def _share(data: Labelled, plan: Plan) -> float:
-    """The part of a choice's budget that one trial of `plan` spends."""
-    return effort.trial_cost(plan.method, *_sizes(data, plan)) / effort.CHOICE
-
-
-def _choose(data: Labelled, plans: list[Plan], rng: np.random.Generator, slack: float) -> Plan:
+def _choose(
+    data: Labelled, plans: list[Plan], rng: np.random.Generator, budget: float, slack: float
+) -> Plan:
     def examiner(training: Labelled, held_out: Labelled) -> Callable[[int], np.ndarray]:
         # Plans share their start and their random rows, so that less of a difference is chance.
         seed, placed = rng.integers(2**63), {}
@@ -130,5 +130,6 @@ def _choose(data: Labelled, plans: list[Plan], rng: np.random.Generator, slack: 
 
         return examine
 
+    shares = [effort.trial_cost(plan.method, *_sizes(data, plan)) / budget for plan in plans]
     with progress.bar("Comparing settings") as advance:
-        return plans[race(data, [_share(data, plan) for plan in plans], examiner, rng, slack=slack)]
+        return plans[race(data, shares, examiner, rng, slack=slack)]
