@@ -82,7 +82,7 @@ def _pairs_meet(rows: np.ndarray, codes: np.ndarray, wanted: int) -> bool:
         if a in paired or b in paired:
             continue
         sample = np.concatenate([members[c][:: len(members[c]) // most + 1] for c in (a, b)])
-        effort -= len(sample) * width * min(len(sample), width) + 1e7
+        effort -= len(sample) * width * (min(len(sample), width) + 200) + 1e7
         if effort < 0:
             break
         if hulls_meet(rows[sample], codes[sample] == a):

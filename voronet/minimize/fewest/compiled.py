@@ -3,12 +3,13 @@
 from numba.extending import register_jitable
 
 from voronet.jit import kernel
-from voronet.minimize.fewest import moves
+from voronet.minimize.fewest import lines, moves
 
-for _small in (moves.dot, moves.remove, moves.normalise, moves.project, moves.aim, moves.worth):
-    register_jitable(error_model="numpy", forceinline=True, _nrt=False, fastmath={"reassoc"})(
-        _small
-    )
-register_jitable(error_model="numpy")(moves.turn)
+for _small in (
+    *(lines.remove, lines.normalise, lines.project, lines.worth, lines.aim),
+    *(moves.mark, moves.reweigh),
+):
+    register_jitable(error_model="numpy", forceinline=True, _nrt=False)(_small)
+register_jitable(error_model="numpy")(lines.sweep)
 
 improve = kernel(moves.improve)

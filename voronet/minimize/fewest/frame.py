@@ -13,7 +13,7 @@ class Frame:
     included. Directions in which the rows differ only by rounding are left out.
     """
 
-    def __init__(self, rows: np.ndarray) -> None:
+    def __init__(self, rows: np.ndarray, rounds: int = 4) -> None:
         self.rows = rows
         self.origin = np.quantile(rows, 0.5, axis=0, method="nearest")
         steps = rows - self.origin
@@ -22,7 +22,7 @@ class Frame:
         self.map = np.diag(np.append(scales, 1))
         lifted = np.c_[steps, np.ones(len(rows))]
         rounding = ROUNDOFF64 * np.c_[abs(rows) + abs(self.origin), np.ones(len(rows))]
-        for _ in range(4):
+        for _ in range(rounds):
             units, lengths = _normalised(lifted @ self.map)
             _, spread, axes = np.linalg.svd(units, full_matrices=False)
             noise = np.linalg.norm(rounding @ abs(self.map @ axes.T) / lengths, axis=0)

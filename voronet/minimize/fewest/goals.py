@@ -26,6 +26,14 @@ class Separation:
         """Which of `pairs` (m, 2) must be cut."""
         return self.codes[pairs[:, 0]] != self.codes[pairs[:, 1]]
 
+    def allows(self, splits: np.ndarray, members: np.ndarray) -> np.ndarray:
+        """Which of the on/off patterns `splits` a plane may give the rows `members`."""
+        return np.ones(len(splits), dtype=bool)
+
+    def convex_class(self) -> int | None:
+        """A guess at a class that has one region, or None for no such class."""
+        return int(self.rng.choice(self.codes)) if self.rng.random() < 0.5 else None
+
     def faults(self, planes: np.ndarray) -> np.ndarray:
         """Some short pairs that `planes` get wrong. There are none only if the goal is met."""
         return self._uncut(self._regions(planes))
@@ -36,7 +44,7 @@ class Separation:
         fits = 12
         while len(pairs := self._uncut(regions)):
             ends = self.units[pairs[self.rng.permutation(len(pairs))[:16]]]
-            options = list(_bisectors(ends[:, 0], ends[:, 1]))
+            options = list(self._bisectors(ends[:, 0], ends[:, 1]))
             if (fits := fits - 1) >= 0:
                 options += self._fitted(regions)
             planes = np.array(options)
@@ -76,6 +84,13 @@ class Separation:
             ends = mixed[nearness.argmax(axis=1)]
         return np.unique(np.sort(np.c_[starts, ends]), axis=0)
 
+    def _bisectors(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Planes about midway between unit vectors, shaken so as to pass through no row."""
+        steps, middles = a - b, (a + b) / 2
+        steps -= middles * np.sum(steps * middles, axis=1, keepdims=True)  # lengths are rounded
+        gaps = np.linalg.norm(steps, axis=1, keepdims=True).clip(min=1e-300)
+        return steps / gaps + 1e-3 * gaps * self.rng.uniform(-1, 1, steps.shape)
+
     def _fitted(self, regions: np.ndarray) -> Iterator[np.ndarray]:
         """Planes between groups of classes, in all the mixed regions and in the largest."""
         mixed = self._mixed(regions)
@@ -95,6 +110,13 @@ class Separation:
 class Fence(Separation):
     """No plane may part the rows of class 1, and some plane must part each other row from them."""
 
+    def allows(self, splits: np.ndarray, members: np.ndarray) -> np.ndarray:
+        inside = splits[:, self.codes[members] == 1]
+        return (inside == inside[:, :1]).all(axis=1)
+
+    def convex_class(self) -> int:
+        return 1
+
     def faults(self, planes: np.ndarray) -> np.ndarray:
         inside = self.codes == 1
         anchor = inside.argmax()
@@ -113,10 +135,3 @@ class Fence(Separation):
                 return
             left = left[left @ plane > 0]
             yield plane
-
-
-def _bisectors(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Planes midway between unit vectors, corrected for the rounding of their lengths."""
-    steps, middles = a - b, (a + b) / 2
-    steps -= middles * ((steps * middles).sum(axis=1) / (middles**2).sum(axis=1))[:, None]
-    return steps / np.linalg.norm(steps, axis=1, keepdims=True).clip(min=1e-300)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from voronet.minimize.fewest.frame import Frame
-from voronet.precision import ROUNDOFF64
+from voronet.precision import ROUNDOFF64, round_origin
 from voronet.tessellation.predicates import as_integers
 
 # The most rows in a system that is solved in integers.
@@ -38,7 +38,7 @@ def hulls_meet(rows: np.ndarray, on: np.ndarray) -> bool:
     the side wanted, +1 or -1. Floats only propose which rows take part.
     """
     signs = np.where(on, 1.0, -1.0)[:, None]
-    signed = Frame(rows).units * signs
+    signed = Frame(rows - round_origin(rows), rounds=1).units * signs
     mix = _nearest_mix(signed)
     if not mix.any() or abs(mix @ signed).max() > 1e-7:
         return False

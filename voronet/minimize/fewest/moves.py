@@ -7,120 +7,55 @@ that stay wrong grow heavier, which lifts the search out of local optima.
 
 import numpy as np
 
+from voronet.minimize.fewest.lines import SLACK, Task, aim, normalise, project, sweep, worth
 
-def dot(a: np.ndarray, b: np.ndarray) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-def remove(vector: np.ndarray, unit: np.ndarray) -> None:
-    """Take from `vector` its part along `unit`."""
-    share = dot(vector, unit)
-    for i in range(len(vector)):
-        vector[i] -= share * unit[i]
+SWEEPS = 4  # line searches in a move
+JUMPS = 0.05  # the share of moves that start afresh, between the rows of a wrong pair
+GROWTH = 0.3  # what a wrong pair gains after a move that gained nothing
 
 
-def normalise(vector: np.ndarray) -> None:
-    scale = 1 / (dot(vector, vector) ** 0.5 + 1e-300)
-    for i in range(len(vector)):
-        vector[i] *= scale
+def mark(values: np.ndarray, pairs: np.ndarray, cut: np.ndarray, cuts: np.ndarray) -> None:
+    """Update which pairs a plane with these `values` has `cut`, and how many `cuts` each has."""
+    for p in range(len(pairs)):
+        now = int((values[pairs[p, 0]] > 0) != (values[pairs[p, 1]] > 0))
+        cuts[p] += now - cut[p]
+        cut[p] = now
 
 
-def project(columns: np.ndarray, count: int, plane: np.ndarray, values: np.ndarray) -> None:
-    """Set `values` to the dot products of `plane` with the first `count` of `columns`."""
-    for row in range(count):
-        values[row] = 0.0
-    for i in range(len(plane)):
-        factor = plane[i]
-        for row in range(count):
-            values[row] += factor * columns[i, row]
+def reweigh(weights: np.ndarray, wrong: np.ndarray, k: int) -> None:
+    """Make the `wrong` pairs heavier, and let all fade towards 1.
 
-
-def aim(columns, count, values, target, basis, keys, rng, P):
-    """Set ``basis[0]`` to a direction in which to turn the plane; return the operations spent.
-
-    It leaves the values of some near rows as they are, so that the plane pivots about them.
+    More planes come round less often and need a longer memory: weights settle at a mean of
+    about ``1 + (k / 3)^2``.
     """
-    width = len(columns)
-    held = min(width - 2, count - 1)
-    if rng.random() > P[0]:
-        held = int(rng.random() * (held + 1))
-    for row in range(count):
-        keys[row] = abs(values[row]) * (P[1] + rng.random())
-    keys[target] = np.inf
-    for i in range(width):
-        basis[0, i] = columns[i, target] + (rng.random() - 0.5) * P[2]
-    for at in range(1, held + 1):
-        nearest = 0
-        for row in range(count):
-            if keys[row] < keys[nearest]:
-                nearest = row
-        keys[nearest] = np.inf
-        for i in range(width):
-            basis[at, i] = columns[i, nearest]
-        for earlier in range(1, at):
-            remove(basis[at], basis[earlier])
-        normalise(basis[at])
-        remove(basis[0], basis[at])
-    return held * (2 * count + (held + 8) * width)
+    for p in wrong:
+        weights[p] += GROWTH if weights[p] > 0 else -GROWTH
+    fading = min(GROWTH * len(wrong) / (len(weights) * (k * k / 9 + 0.2)), 0.5)
+    for p in range(len(weights)):
+        weights[p] += fading * ((1.0 if weights[p] > 0 else -1.0) - weights[p])
 
 
-def turn(values, slopes, count, ends, gains, n_pairs, keys, changes, rng, P):
-    """The best t for ``values + t * slopes``, by sweeping over the t at which rows change sides."""
-    for row in range(count):  # t / (1 + |t|), which is finite and in the same order
-        key = values[row] / (abs(values[row]) + abs(slopes[row]) + 1e-300)
-        keys[row] = -key if slopes[row] > 0 else key
-        changes[row] = 0.0
-    for pair in range(n_pairs):
-        a, b = ends[pair, 0], ends[pair, 1]
-        gain = (
-            gains[pair]
-            if ((slopes[a] > 0) == (slopes[b] > 0)) == (keys[a] < keys[b])
-            else -gains[pair]
-        )
-        changes[a] += gain
-        changes[b] -= gain
-    order = np.argsort(keys[:count])
-    best, low, high, gain, last = -np.inf, 0.0, 0.0, 0.0, -1.0
-    for at in range(count + 1):
-        key = keys[order[at]] if at < count else 1.0
-        if key - last > 1e-6 and gain + 0.5 > best:
-            score = gain + 0.5 * rng.random()
-            if score > best:
-                best, low, high = score, last, key
-        if at < count:
-            gain += changes[order[at]]
-        last = key
-    key = low + (high - low) * (0.25 + 0.5 * rng.random())
-    return key / (1 - abs(key))
+def improve(
+    columns: np.ndarray,
+    margins: np.ndarray,
+    pairs: np.ndarray,
+    weights: np.ndarray,
+    planes: np.ndarray,
+    effort: float,
+    rng: np.random.Generator,
+) -> float:
+    """Move `planes` until no pair is wrong or `effort` is spent. Return the effort left.
 
-
-def worth(values, ends, gains, n_pairs):
-    total = 0.0
-    for pair in range(n_pairs):
-        if (values[ends[pair, 0]] > 0) != (values[ends[pair, 1]] > 0):
-            total += gains[pair]
-    return total
-
-
-def improve(units, margins, pairs, weights, planes, effort, rng, P):
-    """Move `planes` until no pair is wrong or `effort` is spent. Return the effort left."""
-    width, n = units.shape
-    k, m = len(planes), len(pairs)
-    columns, basis = np.empty((width, n)), np.empty((width + 1, width))
-    values, slopes, keys, changes = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
-    gains, plane = np.empty(m), np.empty(width)
-    ends, place = np.empty((m, 2), np.int64), np.empty(n, np.int64)
-    cuts, wrong, open_ = np.zeros(m, np.int64), np.empty(m, np.int64), np.empty(m, np.int64)
-    cut = np.empty((k, m), np.bool_)
+    `columns` (width, n) holds the rows, and no plane moves to within their `margins`.
+    """
+    (width, n), k, m = columns.shape, len(planes), len(pairs)
+    task = Task(np.empty((width, n)), np.empty((m, 2), np.int64), np.empty(m))
+    basis, scratch, plane = np.empty((width, width)), np.empty((4, n)), np.empty(width)
+    place, wrong, everywhere = np.empty(n, np.int64), np.empty(m, np.int64), np.empty(n)
+    cut, cuts = np.zeros((k, m), np.int64), np.zeros(m, np.int64)
     for j in range(k):
-        project(units, n, planes[j], values)
-        for p in range(m):
-            cut[j, p] = (values[pairs[p, 0]] > 0) != (values[pairs[p, 1]] > 0)
-            cuts[p] += cut[j, p]
-    effort -= k * (n * width + 4 * m)
+        project(columns, planes[j], everywhere)
+        mark(everywhere, pairs, cut[j], cuts)
     while effort > 0:
         j = int(rng.random() * k)
         count = n_pairs = n_wrong = 0
@@ -133,60 +68,47 @@ def improve(units, margins, pairs, weights, planes, effort, rng, P):
                     if place[row] < 0:
                         place[row] = count
                         for i in range(width):
-                            columns[i, count] = units[i, row]
+                            task.columns[i, count] = columns[i, row]
                         count += 1
-                    ends[n_pairs, end] = place[row]
-                if (cuts[p] == 0) == (weights[p] > 0):
-                    wrong[n_wrong] = n_pairs
-                    n_wrong += 1
-                gains[n_pairs], open_[n_pairs] = weights[p], p
+                    task.ends[n_pairs, end] = place[row]
+                task.gains[n_pairs] = weights[p]
                 n_pairs += 1
+                if (cuts[p] == 0) == (weights[p] > 0):
+                    wrong[n_wrong] = p
+                    n_wrong += 1
         if n_wrong == 0:
             break
+
+        values, slopes = scratch[2, :count], scratch[3, :count]
+        project(task.columns, planes[j], values)
+        before = worth(task, n_pairs, values)
+        jump, p = rng.random() < JUMPS, wrong[int(rng.random() * n_wrong)]
         for i in range(width):
-            plane[i] = planes[j, i]
-        project(columns, count, plane, values)
-        before = worth(values, ends, gains, n_pairs)
-        if rng.random() < P[3]:
-            pair = wrong[int(rng.random() * n_wrong)]
-            for i in range(width):
-                plane[i] = columns[i, ends[pair, 0]] - columns[i, ends[pair, 1]]
+            plane[i] = columns[i, pairs[p, 0]] - columns[i, pairs[p, 1]] if jump else planes[j, i]
+        for turn in range(SWEEPS + 1):
             normalise(plane)
-            project(columns, count, plane, values)
-        for _ in range(int(P[4])):
-            target = int(rng.random() * count)
-            if rng.random() < P[7]:
-                target = ends[wrong[int(rng.random() * n_wrong)], int(rng.random() * 2)]
-            effort -= aim(columns, count, values, target, basis, keys, rng, P)
-            normalise(basis[0])
-            project(columns, count, basis[0], slopes)
-            t = turn(values, slopes, count, ends, gains, n_pairs, keys, changes, rng, P)
-            for i in range(width):
-                plane[i] += t * basis[0, i]
-            normalise(plane)
-            project(columns, count, plane, values)
-            effort -= count * (2 * width + 150) + 20 * n_pairs + 500
-        after = worth(values, ends, gains, n_pairs)
-        if after >= before:
-            project(units, n, plane, values)
-            clear = True
+            project(task.columns, plane, values)
+            if turn < SWEEPS:
+                effort -= aim(task, values, basis, slopes, rng)
+                project(task.columns, basis[0], slopes)
+                t = sweep(task, n_pairs, values, slopes, scratch, rng)
+                for i in range(width):
+                    plane[i] += t * basis[0, i]
+        gain = worth(task, n_pairs, values) - before
+
+        if gain >= -SLACK:
+            project(columns, plane, everywhere)
+            too_near = 0
             for row in range(n):
-                clear &= abs(values[row]) > margins[row]
-            if clear:
+                too_near += abs(everywhere[row]) <= margins[row]
+            if not too_near:
                 for i in range(width):
                     planes[j, i] = plane[i]
-                for p in range(m):
-                    cuts[p] -= cut[j, p]
-                    cut[j, p] = (values[pairs[p, 0]] > 0) != (values[pairs[p, 1]] > 0)
-                    cuts[p] += cut[j, p]
-        effort -= n * (width + 2) + 10 * m
-        if after <= before and rng.random() < P[5]:
-            for at in range(n_wrong):
-                p = open_[wrong[at]]
-                weights[p] += 1 if weights[p] > 0 else -1
-            if rng.random() < P[6] * n_wrong / m:
-                for p in range(m):
-                    weights[p] = (
-                        np.ceil(weights[p] * 0.7) if weights[p] > 0 else np.floor(weights[p] * 0.7)
-                    )
+                mark(everywhere, pairs, cut[j], cuts)
+            else:
+                gain = 0.0
+        if gain <= SLACK:
+            reweigh(weights, wrong[:n_wrong], k)
+        effort -= SWEEPS * (count * (2 * width + 150) + 20 * n_pairs + 500)
+        effort -= n * (width + 2) + 15 * m
     return effort
