@@ -28,7 +28,7 @@ class ExactSearch:
         self.spent = 0.0
 
     def run(self, pairs: np.ndarray, effort: float) -> np.ndarray | None:
-        """Planes, if about `effort` operations find them. The core starts from the first `pairs`."""
+        """Planes, if about `effort` operations find them. The first `pairs` start the core."""
         goal, end = self.goal, self.spent + effort
         rows = goal.frame.rows[:, np.ptp(goal.frame.rows, axis=0) > 0]
         core = np.union1d(pairs[: 2 * self.k + 2], pairs[goal.apart(pairs)][0])
@@ -67,7 +67,11 @@ class ExactSearch:
         if cuts.sum() > MOST_ENTRIES:
             return None
         solver = highspy.Highs()
-        options = {"output_flag": False, "presolve": "off", "mip_max_nodes": MOST_NODES}
+        options: dict[str, int | str] = {
+            "output_flag": False,
+            "presolve": "off",
+            "mip_max_nodes": MOST_NODES,
+        }
         for option in options.items():
             solver.setOptionValue(*option)
         picks = solver.addBinaries(len(cuts))

@@ -15,13 +15,13 @@ class Frame:
 
     def __init__(self, rows: np.ndarray, rounds: int = 4) -> None:
         self.rows = rows
-        self.origin = np.quantile(rows, 0.5, axis=0, method="nearest")
+        self.origin: np.ndarray = np.quantile(rows, 0.5, axis=0, method="nearest")
         steps = rows - self.origin
         scales = np.array([1 / np.median(c[c > 0]) if c.any() else 0 for c in abs(steps).T])
         scales /= np.sqrt(max(np.count_nonzero(scales), 1))
         self.map = np.diag(np.append(scales, 1))
         lifted = np.c_[steps, np.ones(len(rows))]
-        rounding = ROUNDOFF64 * np.c_[abs(rows) + abs(self.origin), np.ones(len(rows))]
+        rounding = ROUNDOFF64 * np.c_[np.abs(rows) + np.abs(self.origin), np.ones(len(rows))]
         for _ in range(rounds):
             units, lengths = _normalised(lifted @ self.map)
             _, spread, axes = np.linalg.svd(units, full_matrices=False)

@@ -49,8 +49,8 @@ class Separation:
                 options += self._fitted(regions)
             planes = np.array(options)
             values = planes @ self.units.T
-            left = [self._n_uncut(2 * regions + (row > 0)) for row in values]
-            left = np.where((abs(values) > self.frame.noise).all(axis=1), left, np.inf)
+            counts = [self._n_uncut(2 * regions + (row > 0)) for row in values]
+            left = np.where((abs(values) > self.frame.noise).all(axis=1), counts, np.inf)
             if left.min() >= self._n_uncut(regions):
                 return
             regions = np.unique(2 * regions + (values[left.argmin()] > 0), return_inverse=True)[1]

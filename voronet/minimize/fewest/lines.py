@@ -13,7 +13,7 @@ SLACK = 0.3
 
 
 class Task(NamedTuple):
-    """The pairs that one plane is to cut or spare, and their rows. Only the first few are in use."""
+    """The pairs that one plane is to cut or spare, and their rows. The first few are in use."""
 
     columns: np.ndarray  # (width, rows): the rows, transposed
     ends: np.ndarray  # (pairs, 2): indices into `columns`
