@@ -72,7 +72,8 @@ def test_a_curved_border_drops_interior_points(compiled, d):
 @pytest.mark.parametrize("mapped", [False, True])
 def test_affine_maps_are_folded_in(compiled, metric, d, k, mapped):
     (X, y), rng = noise(24, d), np.random.default_rng(0)
-    maps = dict(matrix=rng.normal(size=(d, k)), shift=rng.normal(size=d), offset=rng.normal(size=k))
+    shapes = {"matrix": (d, k), "shift": d, "offset": k}
+    maps = {name: rng.normal(size=shape) for name, shape in shapes.items()}
     book = Codebook(X, y, **maps)
     if k == 1 and metric == "cosine":
         y = (book.sites[:, 0] > 0).astype(int)
@@ -93,11 +94,12 @@ def test_scaled_features(d):
     check(Codebook(X, y, shift=X.mean(axis=0), matrix=-1 / X.std(axis=0)))
 
 
-@pytest.mark.parametrize("roundings", range(-40, 41, 4))
-def test_a_plane_that_runs_along_an_axis_keeps_its_link(roundings):
-    X = np.array([[-4, -3, -2, -1, 1 + roundings * 2.0**-52, 2, 3, 4, 0]]).T[:-1] * [1, 0]
-    X = np.r_[X, [[0, 50.0], [0, -50], [0, 60], [0, -60]]]
-    check(Codebook(X, [0, 1, 2, 1, 0, 2, 1, 2, 2, 2, 0, 0]))
+@pytest.mark.parametrize("roundings", range(-60, 61, 12))
+def test_a_plane_a_few_roundings_from_the_origin_keeps_its_link(roundings):
+    X = np.array([[-7, -5, -3, -1, 1 + roundings * 2.0**-52, 3, 5, 7]]).T * [1, 0]
+    book = Codebook(np.r_[X, [[0, 50], [0, -50], [0, 9]]], [0, 1, 0, 1, 2, 0, 2, 0, 0, 0, 0])
+    assert not build_network(book).origin.any()
+    check(book)
 
 
 def test_one_feature_parts_neighbouring_floats():

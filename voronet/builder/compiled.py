@@ -1,4 +1,4 @@
-"""The partition, compiled. Small jobs run the same source in the interpreter and never load this."""
+"""The partition, compiled. Small jobs interpret the same source and never load this."""
 
 from numba.extending import register_jitable
 
@@ -10,6 +10,7 @@ for _small in (polytopes.height, polytopes.slack, polytopes.extent, polytopes.mo
 for _large in (
     *(polytopes.clip, polytopes.trim, facets.nearest_site),
     *(leaves.outline, leaves.is_sharp, leaves.find_witness),
+    *(leaves.distance, leaves.is_within, leaves.is_near_core, tree.is_speck),
     *(links.rim, links.stops_at_orthant, links.lies_within),
     *(tree.coincide, tree.choose_plane, tree.settle, tree.split),
 ):

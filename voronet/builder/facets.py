@@ -16,6 +16,7 @@ CLEAR = 64.0
 class Graph(NamedTuple):
     """The Delaunay edges. Edge k has plane k."""
 
+    sites: np.ndarray  # (sites, 3), about the centre
     edges: np.ndarray  # (edges, 2), the site on the plane's positive side first
     starts: np.ndarray  # (sites + 1,): where each site's run of `incident` begins
     incident: np.ndarray  # edge numbers
@@ -25,7 +26,7 @@ class Graph(NamedTuple):
 def cut_facets(
     space: Space, graph: Graph, boundary: np.ndarray, pieces: np.ndarray, top: int
 ) -> tuple[int, int]:
-    """Fill in a piece for each `boundary` edge and orthant. Gives their count and the pool's top."""
+    """Fill in a piece for each `boundary` edge and orthant. Gives the count and the pool's top."""
     count, size = 0, space.dimension + 1
     for edge in boundary:
         site, other = graph.edges[edge, 0], graph.edges[edge, 1]

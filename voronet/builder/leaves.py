@@ -79,6 +79,32 @@ def cosine(normals: np.ndarray, a: int, b: int) -> float:
     return total + normals[a, 2] * normals[b, 2]
 
 
+def distance(rows: np.ndarray, row: int, pool: np.ndarray, vertex: int) -> float:
+    """The distance between two points, or up to 42 % less."""
+    x, y = abs(rows[row, 0] - pool[vertex, 0]), abs(rows[row, 1] - pool[vertex, 1])
+    return max(x, y, abs(rows[row, 2] - pool[vertex, 2]))
+
+
+def is_within(pool: np.ndarray, start: int, end: int, vertex: int, radius: float) -> bool:
+    while start < end and distance(pool, start, pool, vertex) <= radius:
+        start += 1
+    return start == end
+
+
+def is_near_core(
+    space: Space, nodes: np.ndarray, node: int, witness: int, vertex: int, radius: float
+) -> bool:
+    """Whether a step of `radius` from `vertex` towards `witness` ends clear inside a region."""
+    share = 0.25 * radius / max(distance(space.pool, witness, space.pool, vertex), radius)
+    while node:
+        plane = nodes[node, PLANE]
+        depth = nodes[node, SIDE] * height(space, witness, plane)
+        if depth < 2 * CLEAR * (slack(space, vertex, plane) / share + slack(space, witness, plane)):
+            return False
+        node = nodes[node, PARENT]
+    return True
+
+
 def find_witness(
     space: Space, nodes: np.ndarray, walls: np.ndarray, start: int, end: int, near: float
 ) -> None:

@@ -45,7 +45,7 @@ def merge_cells(
 
 
 def _facing(links: np.ndarray, cell_class: np.ndarray, fresh: np.ndarray) -> np.ndarray:
-    """Rows (cell, cell, plane) where two of a class, one of them `fresh`, may share a whole facet."""
+    """Rows (cell, cell, plane) where two of a class, one of them `fresh`, may share a facet."""
     on_fresh = np.zeros(links[:, PLANE].max(initial=0) + 1, bool)
     on_fresh[links[fresh[links[:, CELL]], PLANE]] = True
     links = links[on_fresh[links[:, PLANE]] & (links[:, HIGH] != NO_FACET)]

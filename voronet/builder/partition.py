@@ -78,6 +78,7 @@ def _wire(
     boundary = np.flatnonzero(codes[edges[:, 0]] != codes[edges[:, 1]])
     gaps = lengths(frame.sites[edges[:, 0]] - frame.sites[edges[:, 1]])
     graph = Graph(
+        np.c_[frame.sites - frame.centre, np.zeros((len(codes), 3 - width))],
         edges,
         np.r_[0, np.cumsum(np.bincount(edges.ravel(), minlength=len(codes)))],
         np.lexsort((np.repeat(gaps, 2), edges.ravel())) // 2,

@@ -14,7 +14,7 @@ from voronet.builder.size import MOST_WEIGHTS, too_big
 from voronet.builder.switches import Switches
 from voronet.builder.wiring import Wiring, from_cells
 from voronet.tessellation.delaunay import MOST_DIMENSIONS
-from voronet.tessellation.linear import FacetTests
+from voronet.tessellation.linear import FacetTests, lengths
 from voronet.tessellation.span import Span, affine_span
 from voronet.tessellation.triangulation import grow
 
@@ -38,9 +38,17 @@ def check_pairs(codes: np.ndarray, width: int) -> None:
 
 
 def last_to_first(sites: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """The sites from the lowest priority up: the largest class first, each class shuffled."""
+    """The sites from the lowest priority up, each class shuffled.
+
+    The largest class comes first and the others by their distance from it, since a site has fewer
+    neighbours in a compact set than in a scattered one.
+    """
+    _, groups, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    means = np.zeros((len(sizes), sites.shape[1]))
+    np.add.at(means, groups, (sites - sites[0]) / sizes[groups, None])
+    distances = lengths(means - means[sizes.argmax()])
     shuffled = np.random.default_rng(0).permutation(len(codes))
-    return np.lexsort((shuffled, codes, -np.bincount(codes)[codes]))
+    return np.lexsort((shuffled, codes, -sizes[groups], distances[groups]))
 
 
 def find_rivals(

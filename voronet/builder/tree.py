@@ -17,14 +17,20 @@ from voronet.builder.leaves import (
     SIDE,
     SITE,
     SPLIT,
+    distance,
     find_witness,
+    is_near_core,
     is_sharp,
+    is_within,
     outline,
 )
 from voronet.builder.polytopes import SLACK, Space, clip, extent, move
 
 # A splitting plane is the best of this many candidates, judged on this many pieces.
 CANDIDATES, SAMPLE = 12, 96
+
+# Moving a query by this share of its distance from the sites keeps within the promised factor.
+HARMLESS = 2.0**-23
 
 # What `Tree.counts` holds.
 NODES, WAITING, STEPS = range(3)
@@ -72,6 +78,23 @@ def choose_plane(space: Space, tree: Tree, first: int, last: int) -> int:
     return best
 
 
+def is_speck(
+    space: Space, graph: Graph, tree: Tree, node: int, piece: int, start: int, witness: int
+) -> bool:
+    """Whether a piece can cut off only so little of a region that the classes there are tied.
+
+    Where many points share a sphere, all their facets touch every region at its centre. The
+    region's vertices lie from `start` up to the `witness`.
+    """
+    pool, pieces, vertex = space.pool, tree.pieces, tree.pieces[piece, START]
+    radius = HARMLESS * distance(graph.sites, graph.edges[pieces[piece, EDGE], 0], pool, vertex)
+    if pool[vertex, 3] == 0 or not is_within(pool, vertex, pieces[piece, END], vertex, radius):
+        return False
+    return is_within(pool, start, witness, vertex, radius) or is_near_core(
+        space, tree.nodes, node, witness, vertex, radius
+    )
+
+
 def settle(
     space: Space, graph: Graph, tree: Tree, node: int, first: int, last: int, top: int
 ) -> int:
@@ -83,15 +106,17 @@ def settle(
         return -1
     walls = tree.scratch[:count]
     sharp = is_sharp(space, nodes, walls, top, end)
+    find_witness(space, nodes, walls, top, end, tree.near)
     best, deepest = -1, 5.0
     for piece in range(first, last):
         plane = tree.pieces[piece, EDGE]
-        if sharp or graph.delicate[plane]:
+        if (sharp or graph.delicate[plane]) and not is_speck(
+            space, graph, tree, node, piece, top, end
+        ):
             low, high = extent(space, top, end, plane)
             if min(-low, high) > deepest:
                 best, deepest = plane, min(-low, high)
     if best < 0:
-        find_witness(space, nodes, walls, top, end, tree.near)
         x, y, z = space.pool[end, 0], space.pool[end, 1], space.pool[end, 2]
         if space.pool[end, 3] == 0:
             length = np.sqrt(x * x + y * y + z * z)
