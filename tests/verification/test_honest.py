@@ -14,8 +14,9 @@ from sklearn.preprocessing import StandardScaler
 
 import voronet
 from tests.oracle import lattices
-from tests.verification.models import table
+from tests.verification.models import altered, nudge, table
 from voronet.verification import judges, trial
+from voronet.verification.artefacts import open_artefact
 
 
 def verify(*args, **options):
@@ -95,6 +96,31 @@ def test_a_pipeline_s_map_is_trusted_and_that_is_said(dtype):
 def test_cosine_layers_where_a_row_lies_at_the_mean():
     X, y = [[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]], [0, 1, 0]
     assert verify(voronet.compile(X, y, metric="cosine").to_onnx(form="layers"), X, y)
+
+
+@pytest.mark.parametrize("keep", ["training", "accuracy"])
+def test_minimised_models(keep, tmp_path):
+    X, y = table(2, 80)
+    small = voronet.compile(X, y).minimize(X, y, keep=keep, n_jobs=1)
+    small.save(tmp_path / "m.vnet")
+    layers = small.to_onnx()
+    for artefact in (small, tmp_path / "m.vnet", layers):
+        assert verify(artefact, X, y)
+        assert not verify(artefact, X, y[::-1])
+    assert "not probed" in verify(layers, X, y).notes[0]
+    moved = altered(layers, "bias", nudge(..., 1e-5))
+    assert verify(layers, X, y, source=small) and not verify(moved, X, y, source=small)
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+@pytest.mark.parametrize("matrix", [[3.0], [1 + 1e-8], [[2.0]]])
+def test_the_codebook_is_read_back_from_onnx(matrix, mapped):
+    parts = {"shift": [2.0], "matrix": matrix, "offset": [0.5], "mapped": mapped}
+    book = voronet.Codebook([[0.0], [1.0], [5.0]], list("abc"), **parts)
+    for form in ("scores", "grid"):
+        stored = open_artefact(voronet.convert(book).to_onnx(form=form)).stored
+        assert np.array_equal(stored.sites, book.sites) and stored.labels.tolist() == list("abc")
+        assert stored.embed(np.ones((1, 1))) == book.embed(np.ones((1, 1)))
 
 
 def test_points_with_a_bias():

@@ -26,19 +26,21 @@ def frontier(points: Iterable[Any], *, size: str = "units", ax: Axes | None = No
     # Steps, since a size between two points offers only the smaller one's accuracy.
     ax.step(sizes, np.maximum.accumulate(accuracies), where="post", color=colour, lw=1.2)
     ax.plot(sizes, accuracies, "o", color=colour, mec="white", ms=8, gid="points")
-    span, named = np.ptp(accuracies), -np.inf
-    for i, (count, accuracy) in enumerate(pairs):
-        # A caption goes where the line has climbed clear of the last one, and at the end.
-        if accuracy - named > span / 20 or i == len(pairs) - 1:
-            look: dict[str, Any] = {"textcoords": "offset points", "ha": "right", "fontsize": 8.5}
-            ax.annotate(f"{count:,}: {accuracy:.1f}%", (count, accuracy), (-3, 6), **look)
-            named = accuracy
-    if sizes[0] > 0 and sizes[-1] > 8 * sizes[0]:
-        ax.set_xscale("log")
-        ax.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+    if sizes[-1] > 8 * max(sizes[0], 2):
+        ax.set_xscale("symlog", linthresh=2, linscale=0.3)  # a network may have no units at all
+        ticks = np.append(0, np.outer(10.0 ** np.arange(10), [2, 5, 10]))
         ax.xaxis.set_minor_locator(ticker.NullLocator())
     else:
-        ax.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
+        whole = ticker.MaxNLocator(integer=True)
+        ticks = np.array(whole.tick_values(sizes[0], max(sizes[-1], sizes[0] + 1)))
+    ax.xaxis.set_major_locator(ticker.FixedLocator(ticks[ticks >= 0].tolist()))
+    places = np.c_[ax.xaxis.get_transform().transform(sizes), accuracies]
+    room, last = np.ptp(places, axis=0) * [0.18, 0.05], np.full(2, np.inf)
+    look: dict[str, Any] = {"textcoords": "offset points", "ha": "right", "fontsize": 8.5}
+    for (count, accuracy), place in zip(pairs, places, strict=True):
+        if (abs(place - last) > room).any():  # clear of the last caption
+            ax.annotate(f"{count:,}: {accuracy:.1f}%", (count, accuracy), (-3, 6), **look)
+            last = place
     ax.xaxis.set_major_formatter("{x:,g}")
     ax.set(xlabel=_SIZES[size], ylabel="accuracy (%)", title="Accuracy by network size")
     ax.margins(0.17, 0.1)
@@ -58,7 +60,8 @@ def u_matrix(som: Any, *, ax: Axes | None = None) -> Any:
     angles = (np.arange(corners) + 0.5) * 2 * np.pi / corners
     tiles = places[:, None] + radius * np.c_[np.cos(angles), np.sin(angles)]
 
-    ax = style.canvas(ax, 7, 5.8)
+    across, down = np.ptp(tiles, axis=(0, 1))
+    ax = style.canvas(ax, 7, float(np.clip(1.1 + 6 * down / across, 2.5, 7)))
     drawn = PolyCollection(tiles, array=heights.ravel(), cmap="Greys", ec="face", lw=0.3)
     drawn.set_clim(heights.min() - 0.08 * np.ptp(heights), heights.max())
     ax.add_collection(drawn)

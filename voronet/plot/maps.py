@@ -11,10 +11,10 @@ from matplotlib.lines import Line2D
 
 from voronet import validation
 from voronet.compiler import convert
+from voronet.io.tables.labels import places
 from voronet.model import Model
 from voronet.plot import geometry, style
 from voronet.plot.window import Window, choose_window, landmarks
-from voronet.verification.references import Numbering
 
 _MOST_MARKS = 5000
 _MOST_LINES = 40  # planes that are drawn unasked
@@ -112,7 +112,7 @@ def _marks(model: Model, X: Any, y: Any) -> Marks:
     if not len(rows):
         raise ValueError("X must have at least one row")
     labels = model.predict(rows) if y is None else validation.as_labels(y, len(rows))
-    return rows, Numbering(model.classes)(labels).clip(max=len(model.classes))
+    return rows, places(labels, model.classes) % (len(model.classes) + 1)
 
 
 def _has_few_planes(model: Model) -> bool:
@@ -157,7 +157,9 @@ def _draw(
 
     if model.codebook and (len(polygons) <= _MOST_OUTLINES if cells is None else cells):
         trace("Voronoi cell", [np.r_[each, each[:1]] for each in placed], color="white", lw=1)
-        keys[-1] = Line2D([], [], ls="", marker="h", ms=10, c=tints[0], label="Voronoi cell")
+        keys[-1] = Line2D(
+            [], [], ls="", marker="h", ms=10, c="white", mec=style.GREY, label="Voronoi cell"
+        )
     if planes:
         lines = window.place(geometry.plane_lines(model.network, window))
         trace("plane", lines, color=style.GREY, lw=0.7, ls=(0, (4, 3)))

@@ -54,9 +54,10 @@ def colours(n: int) -> np.ndarray:
     """An RGBA row for each of `n` classes."""
     if n <= len(_FEW):
         return to_rgba_array(_FEW[:n])
-    # Without the two greys, which stand for labels that the model lacks.
-    pairs = matplotlib.colormaps["tab20"](np.r_[0:14:2, 16, 18, 1:14:2, 17, 19])
-    return np.resize(np.r_[pairs, matplotlib.colormaps["tab20b"](np.arange(20))], (n, 4))
+    # Strong colours first, and no grey, which stands for labels that the model lacks.
+    usual, darker = matplotlib.colormaps["tab20"], matplotlib.colormaps["tab20b"]
+    strong = np.r_[usual(np.r_[0:14:2, 16, 18]), darker(np.r_[0:20:4, 2:20:4])]
+    return np.resize(np.r_[strong, usual(np.r_[1:14:2, 17, 19])], (n, 4))
 
 
 def tinted(colour: np.ndarray) -> np.ndarray:

@@ -141,10 +141,18 @@ def _read_codebook(graph: "onnx.GraphProto", classes: np.ndarray, summary: Summa
         and getattr(makers.get(node.input[1]), "op_type", "") == "ArgMin"
     }
     points, groups = to_array(tensors["points"]), to_array(tensors[lookup]).astype(np.int64)
-    names = tensors.keys() & {"shift", "matrix", "offset"}
-    parts: dict[str, Any] = {name: to_array(tensors[name]) for name in names}
+    names = tensors.keys() & {"minus_shift", "matrix", "offset"}
     # Rows are mapped inside the loop; only unmapped points are mapped outside it.
-    mapped = bool(parts) and not any(n in parts for node in graph.node for n in node.input)
+    mapped = bool(names) and not any(n in names for node in graph.node for n in node.input)
+    parts: dict[str, Any] = {name: to_array(tensors[name]) for name in names}
+    if "minus_shift" in parts:
+        parts["shift"] = -parts.pop("minus_shift")
+    if "matrix" in parts:
+        # `Graph.scaled` may halve the factor and add the rows to themselves.
+        user = next(node for node in makers.values() if "matrix" in node.input)
+        before = makers.get(user.input[0])
+        if before is not None and list(before.input) == before.input[:1] * 2:
+            parts["matrix"] = 2 * parts["matrix"]
     labels = classes[np.repeat(groups, len(points) // len(groups))]
     return Codebook(
         points, labels, mapped=mapped, metric=str(summary.metric), classes=classes, **parts

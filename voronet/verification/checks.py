@@ -6,6 +6,7 @@ from typing import Any
 from voronet import validation
 from voronet.codebook import Codebook
 from voronet.network import Network
+from voronet.summary import KEEPS_BOUNDARY, KEEPS_TRAINING
 from voronet.verification import references
 from voronet.verification.artefacts import Artefact, open_artefact
 from voronet.verification.judges import NearestPoint
@@ -13,7 +14,6 @@ from voronet.verification.report import Check, Verification
 from voronet.verification.trial import Trial
 
 AGAINST = ("auto", "table", "model")
-_BOUNDARY, _TRAINING = "the whole boundary", "every training row"
 _SOURCE = "name the .vnet that it was exported from as source (--source)"
 
 Findings = tuple[list[str], list[Check], list[str]]  # references, checks and notes
@@ -76,7 +76,7 @@ def verify(
     summary = subject.summary
     is_table = against == "table" or (against == "auto" and summary.rows in (None, len(rows)))
     found = None
-    if summary.keeps == _BOUNDARY and is_table:
+    if summary.keeps == KEEPS_BOUNDARY and is_table:
         assert not isinstance(stored, Network)
         doubt = against == "auto"
         found = _against_table(trial, stored, scale, probes, doubt, trusted=source is not None)
@@ -151,7 +151,7 @@ def _against_model(
 ) -> Findings:
     """Hold the artefact to a minimised model's claim, and to the arrays that define it."""
     summary, texts, checks, notes = trial.artefact.summary, [], [], []
-    if summary.keeps == _TRAINING and is_table:
+    if summary.keeps == KEEPS_TRAINING and is_table:
         texts.append("the table's labels")
         checks.append(trial.check_labels())
         if checks[-1].faults:

@@ -77,7 +77,7 @@ def table_references(
         tables = [rows, rounded] if stored is None else [rounded if narrow else rows]
     if scale is None and stored is not None and _is_standardised(stored, rows):
         scale = True
-    metric, references = artefact.summary.metric or "euclidean", []
+    metric, references = artefact.summary.metric or "euclidean", list[Reference]()
     for table in tables:
         for scaled in [False, True] if scale is None and stored is None else [scale]:
             text, precision = "direct search of the table's rows", "float64"
@@ -85,6 +85,11 @@ def table_references(
             parts: dict[str, Any] = {}
             if scaled:
                 text, parts = f"{text}, standardised afresh", _standardiser(table)
+                if stored is not None and not _same_scale(stored, parts["matrix"]):
+                    notes = (
+                        "the stored scaling is not the table's; if the model was given a map of "
+                        "its own, set against (--against) to 'model'",
+                    )
             elif scaled is None and stored is not None:
                 parts = {name: getattr(stored, name) for name in ("shift", "matrix", "offset")}
                 if any(part is not None for part in parts.values()):
@@ -159,4 +164,8 @@ def _is_standardised(stored: Codebook, rows: np.ndarray) -> bool:
         return False
     due = _standardiser(rows)
     same_shift = (abs(stored.shift - due["shift"]) * due["matrix"] < 1e-6).all()
-    return bool(same_shift or np.allclose(stored.matrix, due["matrix"], rtol=1e-6, atol=0))
+    return bool(same_shift) or _same_scale(stored, due["matrix"])
+
+
+def _same_scale(stored: Codebook, matrix: np.ndarray) -> bool:
+    return np.ndim(stored.matrix) == 1 and np.allclose(stored.matrix, matrix, rtol=1e-6, atol=0)

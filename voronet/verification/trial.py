@@ -24,7 +24,6 @@ PROBES = 20_000
 _LISTED = 10  # differences of each kind
 _PIECE_VALUES = 1 << 21
 _FALSE_ALARMS = 1e-4  # how often chance alone may fail a true claim of accuracy
-_ROWS_ASSUMED = 50  # behind a claim that does not say
 
 
 class Trial:
@@ -92,8 +91,9 @@ class Trial:
         from scipy.stats import hypergeom
 
         summary, n = self.artefact.summary, len(self.places)
-        stated = re.search(r"\d[\d,]*(?![\d.]*\s*%)", summary.judged_on or "")
-        judged = int(stated[0].replace(",", "")) if stated else _ROWS_ASSUMED
+        if not (stated := re.match(r"[1-9][\d,]*", summary.judged_on or "")):
+            raise ValueError("the model does not say how many rows its accuracy was judged on")
+        judged = int(stated[0].replace(",", ""))
         right = self.right + round((summary.accuracy or 0) * judged)
         # Fisher's exact test, one-sided: both figures come from samples.
         short = hypergeom.cdf(self.right, n + judged, right, n) < _FALSE_ALARMS
