@@ -93,7 +93,9 @@ def parsing(path: str, kind: str, *errors: type[BaseException]) -> Iterator[None
     """Report a library's `errors` as damage to the file."""
     try:
         yield
+    except MemoryError:
+        raise ValueError(f"{path}: damaged, or too large for the memory that is free") from None
     except errors as error:
-        if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.filename):
+        if isinstance(error, OSError) and error.filename:
             raise
         raise ValueError(f"{path}: not a readable {kind} ({str(error).strip()})") from None
