@@ -34,3 +34,9 @@ def test_exact_models(cli, name):
 def test_prototypes(cli, name):
     shutil.copy(MODELS / name, ".")
     assert np.mean(cli.labels(f"{name} digits-test.csv") == read_csv("digits-test.csv")[1]) > 0.9
+
+
+def test_the_minimised_network_and_its_header(cli):
+    shutil.copy(MODELS / "iris-small.vnet", ".")
+    assert cli.labels("iris-small.vnet iris.csv") == read_csv("iris.csv")[1].tolist()
+    assert "iris_predict" in (MODELS / "iris-small.h").read_text()
