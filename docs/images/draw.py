@@ -2,11 +2,10 @@
 
 import sys
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from sklearn.datasets import load_digits, load_iris
+from sklearn.datasets import load_digits, load_iris, load_wine
 
 import voronet
 from voronet import plot
@@ -38,18 +37,15 @@ def planes() -> Figure:
     return figure
 
 
-def iris() -> tuple[Any, np.ndarray]:
-    data = load_iris(as_frame=True)
-    return data.data, data.target_names[data.target]
-
-
-def iris_slice() -> Figure:
-    X, y = iris()
-    return plot.regions(voronet.compile(X, y), X, y)
+def wine_slice() -> Figure:
+    wine = load_wine()
+    X, y = wine.data, wine.target_names[wine.target]
+    return plot.regions(voronet.compile(X, y, scale=True), X, y)
 
 
 def wiring() -> Figure:
-    X, y = iris()
+    iris = load_iris(as_frame=True)
+    X, y = iris.data, iris.target_names[iris.target]
     return plot.wiring(voronet.compile(X, y).minimize(X, y, keep="training"))
 
 
@@ -65,7 +61,7 @@ def u_matrix() -> Figure:
 
 PICTURES = {
     "planes": planes,
-    "slice": iris_slice,
+    "slice": wine_slice,
     "wiring": wiring,
     "frontier": frontier,
     "u-matrix": u_matrix,

@@ -86,6 +86,16 @@ def test_a_slice_holds_the_other_features_where_it_says(options):
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("d", "b") and "2 other features" in ax.get_title()
 
 
+def test_wide_rows_are_sliced_so_that_the_classes_show():
+    rng, y = np.random.default_rng(0), np.arange(90) % 3
+    X = (rng.normal(size=(90, 20)) + 2 * rng.normal(size=(3, 20))[y]) * rng.uniform(1, 99, 20)
+    (ax,) = plot.regions(voronet.compile(X, y, scale=True), X, y).axes
+    for code, marks in enumerate(ax.collections[-3:]):
+        assert (painted(ax, 3, marks.get_offsets()) == code).all()
+    plot.regions(voronet.compile(X[:1], y[:1]))
+    plot.regions(voronet.Network(X[:2], [0, 1], [[1, 1]], [0], 1))
+
+
 def test_one_feature():
     (ax,) = plot.regions(voronet.compile([[0], [2], [6]], [0, 1, 0])).axes
     assert {round(s[0, 0], 6) for s in drawn(ax, "boundary").get_segments()} == {1, 4}

@@ -43,9 +43,9 @@ def regions(
     X, y : rows and labels, optional
         They set the window and are marked in it. By default, the model's base points.
     features : two names or indices, optional
-        By default the two that best part the classes.
+        By default the two that best part the classes or, of more than five, two mixtures.
     at : one row, optional
-        Where the slice holds the other features; by default at their medians.
+        A row that the slice goes through; by default the median, or for mixtures the mean.
     cells, planes : bool, optional
         Whether to outline the Voronoi cells of the base points, and to draw the network's planes.
         By default, each is drawn if there are few.
@@ -61,7 +61,7 @@ def regions(
     keys = _draw(
         ax, model, window, marks if X is not None or model.codebook else None, cells, planes
     )
-    ax.set_title(title + _slice_note(model, at))
+    ax.set_title(title + _slice_note(window))
     style.legend_beside(ax, style.class_keys(model.classes) + keys)
     return ax.figure
 
@@ -96,7 +96,7 @@ def compare(
         keys |= {key.get_label(): key for key in _draw(ax, model, window, shown, cells, drawn)}
         ax.set_title(title)
         ax.label_outer()
-    if note := _slice_note(before, at):
+    if note := _slice_note(window):
         figure.suptitle(note.strip())
     entries = [*style.class_keys(before.classes), *keys.values()]
     style.legend(figure, entries, loc="outside lower center", ncols=min(len(entries), 7))
@@ -130,12 +130,8 @@ def _size(model: Model, planes: bool) -> str:
     return ", ".join(parts)
 
 
-def _slice_note(model: Model, at: Any) -> str:
-    if model.n_features <= 2:
-        return ""
-    others = style.counted(model.n_features - 2, "other feature")
-    where = "the median" if at is None else "the given row"
-    return f"\nA slice with {others} at {where}; marks are projected"
+def _slice_note(window: Window) -> str:
+    return f"\n{window.note}; marks are projected" if window.note else ""
 
 
 def _draw(
@@ -172,7 +168,7 @@ def _draw(
         style.scatter(ax, window.project(marks[0][some]), marks[1][some], len(model.classes), size)
 
     (left, bottom), (right, top) = window.place(geometry.SQUARE[::2])
-    names = [model.feature_names[j] if model.feature_names else f"x{j}" for j in window.features]
+    names = window.names
     ax.set(xlim=(left, right), ylim=(bottom, top), xlabel=style.plain(names[0]))
     if len(names) > 1:
         ax.set_ylabel(style.plain(names[1]))

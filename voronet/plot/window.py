@@ -9,27 +9,35 @@ import numpy as np
 
 from voronet.explanation import as_row
 from voronet.model import Model
+from voronet.plot.style import counted
+
+# With more features than this, a slice along two of them seldom meets more than one class.
+_MOST_FOR_FEATURES = 5
+_SAMPLE = 500
 
 
 @dataclass(frozen=True)
 class Window:
     """The rows ``centre + uv @ axes`` for uv in the square from -1 to 1."""
 
-    features: list[int]  # across, then up; a model of one feature has no second
+    names: list[str]  # across, then up; a model of one feature has no second
+    note: str  # how the slice was chosen, if it is one
     centre: np.ndarray
     axes: np.ndarray  # (2, features)
+    readout: np.ndarray  # (features, 2): a step in the rows, to one in the picture
+    middle: np.ndarray  # the picture's centre, and half its sides, in its own units
+    halves: np.ndarray
 
     def rows(self, uv: np.ndarray) -> np.ndarray:
         return self.centre + uv @ self.axes
 
     def project(self, rows: np.ndarray) -> np.ndarray:
-        """Where `rows` stand in the picture, in the user's units."""
-        return np.pad(rows[:, self.features], ((0, 0), (0, 2 - len(self.features))))
+        """Where `rows` stand in the picture."""
+        return self.middle + (rows - self.centre) @ self.readout
 
     def place(self, uv: np.ndarray) -> np.ndarray:
         """Where `uv`, of any shape that ends in 2, stands in the picture."""
-        halves = [*self.axes.sum(axis=1)[: len(self.features)], 1][:2]
-        return self.project(self.centre[None])[0] + uv * halves
+        return self.middle + uv * self.halves
 
 
 def landmarks(model: Model) -> tuple[np.ndarray, np.ndarray | None]:
@@ -50,22 +58,77 @@ def choose_window(
     features: Sequence[int | str] | None,
     at: Any,
 ) -> Window:
-    """A window around `rows`, through `at` or else their median."""
-    if features is not None:
-        chosen = [_column(model, feature) for feature in features]
-        if len(set(chosen)) != len(chosen) or len(chosen) != min(2, model.n_features):
-            raise ValueError(f"features must be two different columns, not {features!r}")
-    else:
-        chosen = sorted(np.argsort(-_usefulness(rows, codes), kind="stable")[:2].tolist())
-    centre = np.median(rows, axis=0).astype(np.float64)
+    """A window around `rows`, along two features or, for wide rows, two mixtures of them."""
+    d, mixed = model.n_features, features is None and model.n_features > _MOST_FOR_FEATURES
     if at is not None:
-        centre = as_row(at, model.feature_names, model.n_features)
-        rows = np.r_[rows, centre[None]]
-    axes = np.zeros((2, model.n_features))
-    for axis, j in enumerate(chosen):
-        low, high = float(rows[:, j].min()), float(rows[:, j].max())
-        centre[j], axes[axis, j] = (low + high) / 2, 0.56 * (high - low) or max(1, abs(low) / 8)
-    return Window(chosen, centre, axes)
+        through, where = as_row(at, model.feature_names, d), "the given row"
+    elif mixed:
+        through, where = rows.mean(axis=0, dtype=np.float64), "the mean"
+    else:
+        through, where = np.median(rows, axis=0).astype(np.float64), "the median"
+    if mixed:
+        steps, readout = _mixtures(rows, codes)
+        names, start = ["first mixture of the features", "second mixture"], np.zeros(2)
+        note = f"A slice of {d:,} features through {where}"
+    else:
+        chosen = _features(model, rows, codes, features)
+        steps = np.zeros((2, d))
+        steps[range(len(chosen)), chosen] = 1
+        readout, start = steps.T, steps @ through
+        names = [model.feature_names[j] if model.feature_names else f"x{j}" for j in chosen]
+        note = f"A slice with {counted(d - 2, 'other feature')} at {where}" * (d > 2)
+    offsets = (rows - through) @ readout
+    low, high = offsets.min(axis=0, initial=0), offsets.max(axis=0, initial=0)
+    halves = np.where(high > low, 0.56 * (high - low), np.maximum(1, abs(start) / 8))
+    shift = (low + high) / 2
+    return Window(
+        names,
+        note,
+        through + shift @ steps,
+        halves[:, None] * steps,
+        readout,
+        start + shift,
+        halves,
+    )
+
+
+def _features(
+    model: Model, rows: np.ndarray, codes: np.ndarray | None, asked: Sequence[int | str] | None
+) -> list[int]:
+    """Those `asked` for, or the two with most of their variance between the classes."""
+    if asked is None:
+        standard, _ = _standardised(rows)
+        worth = np.square(_class_means(standard, codes)).sum(axis=0) + 1e-9 * standard.any(axis=0)
+        return sorted(np.argsort(-worth, kind="stable")[:2].tolist())
+    chosen = [_column(model, feature) for feature in asked]
+    if len(set(chosen)) != len(chosen) or len(chosen) != min(2, model.n_features):
+        raise ValueError(f"features must be two different columns, not {asked!r}")
+    return chosen
+
+
+def _mixtures(rows: np.ndarray, codes: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The principal directions of the classes' means, and the readout along them."""
+    standard, spread = _standardised(rows)
+    # Two classes give only one direction; a little of the rows' own spread gives the other.
+    some = standard[:: len(rows) // _SAMPLE + 1]
+    spanning = np.r_[_class_means(standard, codes)[:_SAMPLE], 0.1 * some / len(some) ** 0.5]
+    directions = np.linalg.svd(spanning, full_matrices=False)[2][:2]
+    return directions * spread, (directions / spread).T
+
+
+def _standardised(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    varies = np.ptp(rows, axis=0) > 0
+    spread = np.where(varies, rows.std(axis=0, dtype=np.float64), 1)
+    return varies * (rows - rows.mean(axis=0, dtype=np.float64)) / spread, spread
+
+
+def _class_means(rows: np.ndarray, codes: np.ndarray | None) -> np.ndarray:
+    """Each class's mean, times the root of its share of the rows."""
+    codes = np.zeros(len(rows), np.int64) if codes is None else codes
+    _, group, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    sums = np.zeros((len(sizes), rows.shape[1]))
+    np.add.at(sums, group, rows)
+    return sums / np.sqrt(sizes * len(rows))[:, None]
 
 
 def _column(model: Model, feature: int | str) -> int:
@@ -74,15 +137,3 @@ def _column(model: Model, feature: int | str) -> int:
     if isinstance(feature, Integral) and 0 <= feature < model.n_features:
         return int(feature)
     raise ValueError(f"features: {feature!r} is neither the name nor the index of a column")
-
-
-def _usefulness(rows: np.ndarray, codes: np.ndarray | None) -> np.ndarray:
-    """The share of each feature's variance that lies between classes, or just whether it varies."""
-    centred = rows - rows.mean(axis=0)
-    total = np.square(centred).sum(axis=0)
-    if codes is None:
-        return (total > 0).astype(float)
-    sums = np.zeros((codes.max() + 1, rows.shape[1]))
-    np.add.at(sums, codes, centred)
-    between = (np.square(sums) / np.bincount(codes).clip(min=1)[:, None]).sum(axis=0)
-    return np.divide(between, total, out=np.full(len(total), -1.0), where=total > 0)
