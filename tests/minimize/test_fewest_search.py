@@ -1,6 +1,7 @@
 import itertools
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -107,8 +108,9 @@ def test_outliers_and_close_rivals():
     assert len(search(rows, np.r_[codes, 0, 1], at_least=5).bias) <= 5
 
 
-def test_one_class_needs_no_plane():
-    found = search(np.eye(3), np.full(3, 7))
+@pytest.mark.parametrize("n", [1, 3])
+def test_one_class_needs_no_plane(n):
+    found = search(np.eye(n, 3), np.full(n, 7))
     assert (found.weights.shape, found.proved) == ((0, 3), True)
 
 
@@ -134,4 +136,4 @@ for problem in (alternating(2, 2), alternating(2, 2, 2), alternating(4, 4), poly
     assert search(*problem).proved
 assert "numba" not in sys.modules
 """
-    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2])

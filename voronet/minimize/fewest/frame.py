@@ -1,4 +1,4 @@
-"""Coordinates in which a search does not depend on the rows' offset, scale or rotation."""
+"""Coordinates in which a search hardly depends on the rows' offset, scale or rotation."""
 
 import numpy as np
 
@@ -17,8 +17,8 @@ class Frame:
         self.rows = rows
         self.origin: np.ndarray = np.quantile(rows, 0.5, axis=0, method="nearest")
         steps = rows - self.origin
-        scales = np.array([1 / np.median(c[c > 0]) if c.any() else 0 for c in abs(steps).T])
-        scales /= np.sqrt(max(np.count_nonzero(scales), 1))
+        scales = np.array([1 / np.median(c[c > 0]) if c.any() else 0.0 for c in abs(steps).T])
+        scales /= np.sqrt(np.count_nonzero(scales) or 1)
         self.map = np.diag(np.append(scales, 1))
         lifted = np.c_[steps, np.ones(len(rows))]
         rounding = ROUNDOFF64 * np.c_[np.abs(rows) + np.abs(self.origin), np.ones(len(rows))]

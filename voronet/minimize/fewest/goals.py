@@ -41,7 +41,7 @@ class Separation:
     def start(self) -> Iterator[np.ndarray]:
         """Planes that meet the goal, chosen greedily; they end early if rounding is in the way."""
         regions = np.zeros(len(self.units), dtype=np.int64)
-        fits = 12
+        fits = 12  # the rounds in which regions are still large enough to be worth a fit
         while len(pairs := self._uncut(regions)):
             ends = self.units[pairs[self.rng.permutation(len(pairs))[:16]]]
             options = list(self._bisectors(ends[:, 0], ends[:, 1]))

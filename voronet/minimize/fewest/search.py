@@ -12,7 +12,7 @@ from voronet.minimize.fewest.hulls import widest_plane
 from voronet.minimize.fewest.schedule import Schedule
 
 # A problem whose greedy start needs more planes than this is not a small one.
-MOST_PLANES = 300
+MOST_PLANES = 400
 
 
 class Found(NamedTuple):
