@@ -10,7 +10,7 @@ from tests.oracle import lattices, nearest_classes, run_network
 from tests.tables import SHAPES
 from tests.tessellation.reference import qhull_edges
 from voronet import Codebook
-from voronet.builder import build_network, size_bound
+from voronet.builder import build_network, partition, size_bound
 
 SHAPES = SHAPES | {
     "tight clusters": lambda X, rng: 1e-6 * X + np.sign(X[:, :1]),
@@ -57,6 +57,20 @@ def test_no_hole_opens_at_a_voronoi_vertex(route, n, d):
 def test_cospherical_points(route, side, d):
     X = lattice(side, d)
     check(Codebook(X / 10, X @ np.arange(1, d + 1) % 3))
+
+
+@pytest.mark.parametrize("shape", ["sphere", "tilted circle", "cylinder"])
+def test_planes_that_all_meet_do_not_shatter_space(compiled, monkeypatch, shape):
+    monkeypatch.setattr(partition, "MOST_LINKS", 2**18)
+    X, y = noise(300 if shape == "tilted circle" else 100, 3)
+    X[:, 2] *= shape == "sphere"
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    X[:, 2] += np.arange(len(X)) % 4 * (shape == "cylinder")
+    X = X @ np.linalg.qr(noise(3, 3)[0])[0]
+    network = build_network(X, y)
+    assert network.n_cells < 4 * len(X)
+    central = noise(200, 3)[0] * np.logspace(-17, -3, 200)[:, None]
+    assert wrong_answers(network, X, y, np.r_[hard_queries(X, y), central]) == []
 
 
 @pytest.mark.parametrize("d", [2, 3])

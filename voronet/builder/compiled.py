@@ -8,7 +8,7 @@ from voronet.jit import kernel
 for _small in (polytopes.height, polytopes.slack, polytopes.extent, polytopes.move, leaves.cosine):
     register_jitable(error_model="numpy", _nrt=False, forceinline=True)(_small)
 for _large in (
-    *(polytopes.clip, polytopes.trim, facets.nearest_site),
+    *(polytopes.clip, polytopes.cut, polytopes.is_clean, polytopes.trim, facets.nearest_site),
     *(leaves.outline, leaves.is_sharp, leaves.find_witness),
     *(leaves.distance, leaves.is_within, leaves.is_near_core, tree.is_speck),
     *(links.rim, links.stops_at_orthant, links.lies_within),

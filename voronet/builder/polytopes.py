@@ -66,8 +66,37 @@ def clip(
     """Write at `top` the part of a polytope on `side` of `plane`, moved out by `give` slacks.
 
     Returns where the new vertices begin, after the old ones that stay, and where they end.
+    `plane` may be its number plus that of all planes: a second name, for cutting by it again.
+    Rounding scatters a chain of edges that lies in the plane to both its sides, and such cuts
+    would multiply the vertices. So the plane moves on, by up to three slacks, until it cuts cleanly.
     """
-    pool = space.pool
+    fresh = last = top
+    for tries in range(7):
+        fresh, last = cut(space, start, end, dimension, plane, side, give + tries / 2, top)
+        if is_clean(space.pool, fresh, last, dimension):
+            break
+    return fresh, last
+
+
+def is_clean(pool: np.ndarray, start: int, end: int, dimension: int) -> bool:
+    """Whether the new vertices of a cut leave no edge with more than two ends."""
+    if dimension < 3 or end - start < 6:
+        return dimension == 3 or end - start <= 2
+    for vertex in range(start, end):
+        for name in range(NAMES, NAMES + 2):
+            ends, wall = 0, pool[vertex, name]
+            for other in range(start, end):
+                ends += pool[other, NAMES] == wall or pool[other, NAMES + 1] == wall
+            if ends > 2:
+                return False
+    return True
+
+
+def cut(
+    space: Space, start: int, end: int, dimension: int, plane: int, side: int, give: float, top: int
+) -> tuple[int, int]:
+    """One try of `clip`."""
+    pool, name, plane = space.pool, plane, plane % len(space.planes)
     if top + (end - start) * (dimension + 1) > len(pool):
         raise BufferError
     for vertex in range(start, end):
@@ -92,7 +121,7 @@ def clip(
                         pool[top, shared] = pool[inner, mine]
                         shared += 1
             if shared == NAMES + dimension - 1:
-                pool[top, shared] = plane
+                pool[top, shared] = name
                 drop = pool[inner, HEIGHT] - pool[outer, HEIGHT]
                 near, far = -pool[outer, HEIGHT] / drop, pool[inner, HEIGHT] / drop
                 for axis in range(4):

@@ -10,9 +10,10 @@ import numpy as np
 
 from voronet import progress
 from voronet.builder.frame import MOST_STRAIN, Frame
-from voronet.builder.size import MOST_WEIGHTS, too_big
+from voronet.builder.size import too_big
 from voronet.builder.switches import Switches
 from voronet.builder.wiring import Wiring, from_cells
+from voronet.limits import MOST_WEIGHTS
 from voronet.tessellation.delaunay import MOST_DIMENSIONS
 from voronet.tessellation.linear import FacetTests, lengths
 from voronet.tessellation.span import Span, affine_span

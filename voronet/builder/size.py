@@ -5,13 +5,12 @@ from math import comb
 
 import numpy as np
 
+from voronet.limits import MOST_CELLS, MOST_LINKS
+
 # Up to this many dimensions, space is partitioned along the boundary planes.
 PARTITION_DIMENSIONS = 3
 
-MOST_WEIGHTS = 2**28
-MOST_FACETS = {1: 2**22, 2: 2**22, 3: 2**21}  # by dimension; these keep within the next two
-MOST_CELLS = 2**23
-MOST_LINKS = 2**26
+MOST_FACETS = {1: 2**22, 2: 2**22, 3: 2**21}  # by dimension; these keep within the limits
 
 
 def size_bound(

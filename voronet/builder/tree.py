@@ -134,7 +134,8 @@ def split(space: Space, tree: Tree, node: int, plane: int, first: int, last: int
     room = 2 * last - first
     if room > len(pieces) or counts[NODES] + 2 > len(tree.nodes):
         raise BufferError
-    above, below = first, last
+    # The plane may be a wall of a piece already, and two walls of one name would tangle its edges.
+    above, below, name = first, last, plane + len(space.planes)
     for piece in range(first, last):
         start, end = pieces[piece, START], pieces[piece, END]
         edge, active = pieces[piece, EDGE], pieces[piece, ACTIVE]
@@ -148,7 +149,7 @@ def split(space: Space, tree: Tree, node: int, plane: int, first: int, last: int
                 pieces[to, START], pieces[to, END] = start, end
                 if least < -2:
                     pieces[to, START] = top
-                    top = clip(space, start, end, space.dimension - 1, plane, side, 1.5, top)[1]
+                    top = clip(space, start, end, space.dimension - 1, name, side, 1.5, top)[1]
                     pieces[to, END] = top
                 pieces[to, EDGE], pieces[to, ACTIVE] = edge, active if most > CLEAR else 0
                 above, below = above + (side > 0), below + (side < 0)

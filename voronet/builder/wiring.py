@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from voronet.builder.frame import Frame
-from voronet.builder.size import MOST_WEIGHTS, too_big
+from voronet.builder.size import too_big
+from voronet.limits import MOST_WEIGHTS
 from voronet.network import Network
 from voronet.tessellation.planes import blocks
 
