@@ -36,7 +36,7 @@ def hard_table(shape, d, n=700, classes=3):
 
 
 def assert_nearest(X, y, Q, answers, epsilon=1e-12):
-    """Each answer's class has a row within 1 + epsilon of the nearest; whole-number ties go first."""
+    """Each answer's class has a row within 1 + epsilon of the nearest; exact ties go first."""
     assert answers.shape == (len(Q),)
     whole = not (X % 1).any() and np.ptp(X) < 1e4
     for query, answer in zip(Q.astype(float), answers, strict=True):

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import voronet
 from voronet import limits
 from voronet.io import lvq_pak
 from voronet.io.tables import columns, open_table, parquet
@@ -35,6 +36,17 @@ def test_one_past_a_limit_is_refused_with_the_cure(check, most, message):
     check(most)
     with pytest.raises(ValueError, match=message.replace(" .* ", " .*")):
         check(most + 1)
+
+
+def test_the_library_refuses_before_it_copies():
+    with pytest.raises(ValueError, match="rows are over the limit"):
+        voronet.compile(np.broadcast_to(0.0, (10**10, 2)), [])
+    with pytest.raises(ValueError, match=r"values .* over the limit"):
+        voronet.Codebook(np.ones((10**5, 1)), matrix=np.ones((1, 10**5)))
+    with pytest.raises(ValueError, match="weights in the network are over the limit"):
+        voronet.Network(np.broadcast_to(0.0, (10**8, 100)), [], [], [], 0)
+    with pytest.raises(ValueError, match="classes are over the limit"):
+        voronet.Network([[1]], [0], [[1]], [0], 10**12)
 
 
 def read(path):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voronet import validation
+from voronet import limits, validation
 from voronet.precision import LARGEST_VALUE
 from voronet.search import Searcher
 from voronet.search.batches import answer_rows
@@ -80,6 +80,7 @@ class Codebook:
             raise ValueError(
                 f"there must be a row and a feature at least, not shape {points.shape}"
             )
+        limits.check_table(*points.shape)
         dtype = validation.as_dtype(points.dtype if self.dtype is None else self.dtype)
         vars(self).update(points=frozen(points, np.float64), dtype=dtype)
         self._check_map()
@@ -96,6 +97,7 @@ class Codebook:
         d = k = self.points.shape[1]
         if np.ndim(self.matrix) == 2:
             d, k = (len(self.matrix), k) if self.mapped else (d, np.shape(self.matrix)[1])
+        limits.check_table(len(self.points), k)
         for name, shapes in {"matrix": [(d, k), (d,)], "shift": [(d,)], "offset": [(k,)]}.items():
             if (values := getattr(self, name)) is not None:
                 vars(self)[name] = as_parameter(name, values, *shapes)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from voronet import validation
+from voronet import limits, validation
 from voronet.codebook import Codebook
 from voronet.io.atomic import FilePath
 from voronet.model import Model
@@ -39,6 +39,7 @@ def compile(
     ['near']
     """
     names, table = validation.column_names(X), validation.as_table(X)
+    limits.check_table(*table.shape)
     rows = validation.as_rows(table, names)
     labels = validation.as_labels(y, len(rows))
     if table.dtype.kind in "iu" and rows.size and max(rows.max(), -rows.min()) >= 2.0**53:

@@ -7,15 +7,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
 
 from voronet.adapters import as_codebook
 from voronet.codebook import METRICS, Codebook
 from voronet.compiler import compile, convert
 from voronet.prototypes import LVQ, inputs
 from voronet.prototypes.starts import INITS
-from voronet.validation import as_labels
 
 
 class VoronoiClassifier(ClassifierMixin, BaseEstimator):
@@ -33,6 +30,11 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         Prototypes are Euclidean only.
     scale : bool
         Standardise the features. The scaling is part of the model, which takes unscaled rows.
+    minimize : "training" or "accuracy", optional
+        Replace the model by a far smaller network that keeps this; see `Model.minimize`.
+    max_units : int, optional
+    tolerance : float, optional
+        As for `Model.minimize`.
     random_state : int, RandomState or None
     n_jobs : int, optional
         As for `Model.predict`.
@@ -42,6 +44,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
     model_ : Model
         The compiled model, to inspect, save or export.
     codebook_ : Codebook
+        The base points, before any minimising.
     classes_ : array
 
     Examples
@@ -59,6 +62,9 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         init: str = "kmeans",
         metric: str = "euclidean",
         scale: bool = False,
+        minimize: str | None = None,
+        max_units: int | None = None,
+        tolerance: float | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -67,6 +73,9 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         self.init = init
         self.metric = metric
         self.scale = scale
+        self.minimize = minimize
+        self.max_units = max_units
+        self.tolerance = tolerance
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -75,13 +84,12 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         inputs.require_choice("metric", self.metric, METRICS)
         if not isinstance(self.scale, bool | np.bool_):
             raise ValueError(f"scale must be True or False, not {self.scale!r}")
+        if self.minimize is not None:
+            inputs.require_choice("minimize", self.minimize, ("training", "accuracy"))
+        elif self.max_units is not None or self.tolerance is not None:
+            raise ValueError("max_units and tolerance need minimize='accuracy'")
         rows = inputs.checked_rows(self, X, reset=True)
-        if y is None:
-            raise ValueError("VoronoiClassifier requires y to be passed, but the target y is None")
-        column_or_1d(y, warn=True)
-        labels = as_labels(y, len(rows))
-        if labels.dtype.kind == "f":
-            check_classification_targets(labels)
+        labels = inputs.checked_labels(self, y, len(rows))
         if self.n_prototypes is None:
             # Only a frame carries the column names to the model.
             table = rows if inputs.feature_names(self) is None else X
@@ -89,6 +97,16 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         else:
             self.model_ = convert(self._prototypes(rows, labels))
         self.codebook_, self.classes_ = self.model_.codebook, self.model_.classes
+        if self.minimize is not None:
+            self.model_ = self.model_.minimize(
+                rows,
+                labels,
+                self.minimize,
+                tolerance=self.tolerance,
+                max_units=self.max_units,
+                random_state=self.random_state,
+                n_jobs=self.n_jobs,
+            )
         return self
 
     def _prototypes(self, rows: np.ndarray, labels: np.ndarray) -> Codebook:
@@ -108,6 +126,6 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         return replace(as_codebook(chain), dtype=rows.dtype, feature_names=names)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The label of each row's nearest base point; a tie goes to the first class."""
+        """The label of each row."""
         rows = inputs.checked_rows(self, X, reset=False)
         return self.model_.predict(rows, n_jobs=self.n_jobs)

@@ -9,20 +9,22 @@ from typing import Any
 
 import numba
 
+_SHARED = ("jit.py", "simd.py", "precision.py", "search/indexes.py")
+
 
 @cache
 def _fingerprint(folder: Path) -> str:
     """A digest of all the source that a kernel in `folder` may have compiled into it."""
     here = Path(__file__)
-    texts = [path.read_bytes() for path in sorted(folder.glob("*.py"))]
-    shared = [here.with_name(name).read_bytes() for name in ("jit.py", "simd.py", "precision.py")]
-    return hashlib.sha256(b"".join(shared + texts)).hexdigest()[:12]
+    shared = [here.parent / name for name in _SHARED]
+    texts = [path.read_bytes() for path in shared + sorted(folder.glob("*.py"))]
+    return hashlib.sha256(b"".join(texts)).hexdigest()[:12]
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on first use, to run without the GIL, and cache it where possible.
 
-    It may use code and constants from its own package, `simd` and `precision`.
+    It may use code and constants from its own package, and from the files in `_SHARED`.
     """
     dispatcher = numba.njit(function, nogil=True, error_model="numpy")
     with suppress(RuntimeError, OSError):  # no folder is writable: compile anew in each process

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from voronet import validation
+from voronet import limits, validation
 from voronet.validation import Names, as_parameter, frozen
 
 if TYPE_CHECKING:
@@ -63,6 +63,7 @@ class Network:
         shape = np.shape(self.weights)
         if len(shape) != 2 or not shape[1]:
             raise ValueError(f"weights must have shape (planes, features), not {shape}")
+        limits.check_network(*shape, np.size(self.cell_class), links=0)
         origin = np.zeros(shape[1]) if self.origin is None else self.origin
         vars(self).update(
             weights=as_parameter("weights", self.weights, shape),
@@ -81,6 +82,7 @@ class Network:
         if used.dtype.kind not in "iuf" or (used % 1).any() or used.min() < 0:
             raise ValueError("cell_class and default_class must be indices into classes")
         used = used.astype(np.int64)
+        limits.check_classes(used.max() + 1)
         classes = np.arange(used.max() + 1) if self.classes is None else self.classes
         if used.max() >= len(classes):
             raise ValueError(f"class index {used.max()} is beyond the {len(classes)} classes")
@@ -99,6 +101,7 @@ class Network:
         links = sparse.csr_array(self.links, copy=True)
         if links.shape != (shape := (self.n_cells, self.n_planes)):
             raise ValueError(f"links has shape {links.shape}, not (cells, planes) = {shape}")
+        limits.check_network(self.n_planes, self.n_features, self.n_cells, links.nnz)
         links.check_format()
         links.sum_duplicates()
         links.eliminate_zeros()

@@ -48,6 +48,17 @@ def row_keys(points: np.ndarray) -> np.ndarray:
     return plain.view(f"V{plain.shape[1] * plain.itemsize}").ravel()
 
 
+def majorities(groups: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct `groups`; the commonest of each one's `codes`, or the least of several; and
+    how many different codes each has."""
+    n_classes = int(codes.max()) + 1
+    pairs, votes = np.unique(groups.astype(np.int64) * n_classes + codes, return_counts=True)
+    group, code = np.divmod(pairs, n_classes)
+    ranked = np.lexsort((code, -votes, group))
+    distinct, first, rivals = np.unique(group[ranked], return_index=True, return_counts=True)
+    return distinct, code[ranked[first]], rivals
+
+
 class Distinct(NamedTuple):
     """The distinct points of a table."""
 
@@ -64,11 +75,7 @@ def distinct_points(points: np.ndarray, codes: np.ndarray) -> Distinct:
     for at in range(1, len(order), 4096):
         run = keys[order[at - 1 : at + 4096]]
         starts[at : at + 4096] = run[1:] != run[:-1]
-    n_classes = int(codes.max()) + 1
-    pairs, votes = np.unique((np.cumsum(starts) - 1) * n_classes + codes[order], return_counts=True)
-    point, code = np.divmod(pairs, n_classes)
-    ranked = np.lexsort((code, -votes, point))
-    _, winners, rivals = np.unique(point[ranked], return_index=True, return_counts=True)
+    _, winners, rivals = majorities(np.cumsum(starts) - 1, codes[order])
     rows = order[starts]
     ascending = np.argsort(rows)
-    return Distinct(rows[ascending], code[ranked[winners]][ascending], int(np.sum(rivals > 1)))
+    return Distinct(rows[ascending], winners[ascending], int(np.sum(rivals > 1)))

@@ -332,18 +332,6 @@ def pair_products(typing: Any, vector: Any, pair: Any) -> Any:
 
 
 @_typed
-def pair_sums(typing: Any, a: Any, b: Any) -> Any:
-    """`pair_sums(a, b)`: the sums of neighbouring lanes of `a`, then those of `b`."""
-
-    def emit(builder: Any, a: Any, b: Any) -> Any:
-        return _add(
-            builder, *(_shuffle(builder, a, b, range(i, 2 * a.type.count, 2)) for i in (0, 1))
-        )
-
-    return _lanewise(emit, a, b)
-
-
-@_typed
 def totals(typing: Any, vectors: Any) -> Any:
     """`totals((v0, ..., v7))`: the sums of eight vectors of eight lanes, as one vector."""
 

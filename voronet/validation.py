@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from voronet import limits
+
 Names = tuple[str, ...] | None
 
 FLOAT32, FLOAT64 = np.dtype("float32"), np.dtype("float64")
@@ -169,6 +171,7 @@ def as_parameter(name: str, values: Any, *shapes: tuple[int, ...]) -> np.ndarray
 
 def as_classes(classes: Any) -> np.ndarray:
     """Check a model's list of labels."""
+    limits.check_classes(np.size(classes))
     labels = frozen(as_labels(classes))
     if not len(labels) or not np.array_equal(labels, np.unique(labels)):
         raise ValueError("classes must hold at least one label, sorted and without repeats")

@@ -60,18 +60,7 @@ def fuzz(path, rounds):
     return json.loads(done.stdout)
 
 
-OPEN_FAULTS = {
-    ".vnet": "a damaged .npy header raises tokenize.TokenError",
-    ".onnx": "onnxruntime prints to standard output, or crashes, on a damaged graph",
-}
-
-
-def marks(name):
-    reason = OPEN_FAULTS.get(Path(name).suffix)
-    return [pytest.mark.xfail(reason=reason)] if reason else []
-
-
-@pytest.mark.parametrize("name", [pytest.param(name, marks=marks(name)) for name in SAMPLES])
+@pytest.mark.parametrize("name", SAMPLES)
 def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, name):
     SAMPLES[name](tmp_path / name)
     outcomes = fuzz(tmp_path / name, 150)

@@ -7,15 +7,16 @@ from voronet.export.graph import Graph
 
 
 def embed(g: Graph, book: Codebook, rows: str, *, mapped: bool = False) -> str:
-    """What `Codebook.embed` does, on float64 `rows`; those `mapped` already are only normalised."""
+    """What `Codebook.embed` does, on float64 `rows`; those `mapped` are only normalised."""
     if book.shift is not None and not mapped:
-        rows = g.Sub(rows, g.constant(book.shift, "shift"))
+        rows = g.shifted(rows, -book.shift, "minus_shift")
     if book.matrix is not None and not mapped:
-        rows = (g.Mul if book.matrix.ndim == 1 else g.MatMul)(
-            rows, g.constant(book.matrix, "matrix")
-        )
+        if book.matrix.ndim == 1:
+            rows = g.scaled(rows, book.matrix, "matrix")
+        else:
+            rows = g.MatMul(rows, g.constant(book.matrix, "matrix"))
     if book.offset is not None and not mapped:
-        rows = g.Add(rows, g.constant(book.offset, "offset"))
+        rows = g.shifted(rows, book.offset, "offset")
     if book.metric == "cosine":
         rows = g.Div(rows, g.ReduceMax(g.Abs(rows), axes=[1]))
         rows = g.Div(rows, g.Sqrt(g.ReduceSumSquare(rows, axes=[1])))

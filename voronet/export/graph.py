@@ -66,6 +66,17 @@ class Graph:
         self.initializers.append(numpy_helper.from_array(array, name))
         return name
 
+    def shifted(self, value: str, by: np.ndarray, name: str = "") -> str:
+        """``value + by``. onnxruntime drops an `Add` of one number that float32 takes for 0."""
+        lost = by.size == 1 and abs(by.item()) < 1e-37
+        return (self.Sum if lost else self.Add)(value, self.constant(by, name))
+
+    def scaled(self, value: str, by: np.ndarray, name: str = "") -> str:
+        """``value * by``. onnxruntime drops a `Mul` by one number that float32 takes for 1."""
+        if by.size == 1 and 0 < abs(by.item() - 1) < 1e-6:
+            return self.Mul(self.Add(value, value), self.constant(by / 2, name))
+        return self.Mul(value, self.constant(by, name))
+
     def cast(self, value: str, dtype: Any) -> str:
         return self.Cast(value, to=tensor_type(dtype))
 

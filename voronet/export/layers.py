@@ -23,11 +23,9 @@ def classify(g: Graph, network: Network, rows: str) -> str:
     signals = [g.Expand(np.uint8(1), g.Concat(ints(1), g.length(rows), axis=0))]
     always = signals[0]
     if network.n_planes:
-        weights, bias = (
-            g.constant(network.weights, "weights"),
-            g.constant(network.bias[:, None], "bias"),
-        )
-        sums = g.Add(g.MatMul(weights, g.Transpose(g.Sub(rows, network.origin))), bias)
+        centred = g.Transpose(g.shifted(rows, -network.origin))
+        sums = g.MatMul(g.constant(network.weights, "weights"), centred)
+        sums = g.shifted(sums, network.bias[:, None], "bias")
         on = g.GreaterOrEqual(sums, np.float64(0))
         signals += [g.cast(on, np.uint8), g.cast(g.Not(on), np.uint8)]
 

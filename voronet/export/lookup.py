@@ -57,9 +57,8 @@ class Lookup:
         columns = g.cast(g.Transpose(rows), np.float64)
         ticks, inside = [], ""
         for j, bits in enumerate(grid.top_bits + grid.depth):
-            tick = g.Mul(
-                g.Sub(g.Gather(columns, np.int64(j)), grid.origin[j]), np.float64(grid.scale)
-            )
+            tick = g.shifted(g.Gather(columns, np.int64(j)), np.array(-grid.origin[j]))
+            tick = g.scaled(tick, np.array(grid.scale))
             within = g.And(
                 g.GreaterOrEqual(tick, np.float64(0)), g.Less(tick, np.float64(2.0**bits))
             )
@@ -79,7 +78,9 @@ class Lookup:
             step, rest = self.scores.chunk_rows(), g.Gather(rows, places)
             return g.in_chunks(rest, step, lambda some: self.scores.classify(some, dtype), np.int64)
 
-        return g.revise(entries, g.Less(entries, np.int64(0)), scores)
+        answers = g.revise(entries, g.Less(entries, np.int64(0)), scores)
+        # This changes nothing, but OpenCV reuses the memory of `rows` if only a branch reads them.
+        return g.Slice(answers, ints(0), g.length(rows))
 
     def _number(self, ticks: list[str], shift: int, bits: np.ndarray) -> str:
         """The ticks without their last `shift` bits, as digits of `bits` bits each."""

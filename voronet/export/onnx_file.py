@@ -9,7 +9,7 @@ import onnx
 from onnx import helper
 
 from voronet.codebook import Codebook
-from voronet.export import layers, lookup
+from voronet.export import checksum, layers, lookup
 from voronet.export.embedding import embed, embed_input
 from voronet.export.graph import IR_VERSION, OPSET, Graph, typed
 from voronet.export.scores import Scores
@@ -91,8 +91,9 @@ def assemble(
 
 
 def write(proto: onnx.ModelProto, path: atomic.FilePath) -> None:
-    with atomic.writing(path) as temporary:
-        temporary.write_bytes(proto.SerializeToString())
+    content = proto.SerializeToString()
+    with atomic.writing(path) as temporary, temporary.open("wb") as file:
+        file.writelines([content, checksum.ending(content)])
 
 
 def _run_search(

@@ -8,6 +8,7 @@ import numpy as np
 import onnxruntime
 
 from voronet import validation
+from voronet.export import checksum
 from voronet.io.atomic import FilePath
 from voronet.summary import Summary
 
@@ -20,8 +21,12 @@ class OnnxModel:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         self._path = path
+        if checksum.is_altered(content):
+            raise self._damaged()
         try:
-            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(
+                content, options, ["CPUExecutionProvider"], enable_fallback=0
+            )
             metadata = self._session.get_modelmeta().custom_metadata_map
             self._summary = Summary(**json.loads(metadata["summary"]))
             self.classes = validation.as_labels(json.loads(metadata["classes"]))

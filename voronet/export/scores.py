@@ -62,7 +62,7 @@ class Scores:
         g = self.g
         if self.narrow and np.can_cast(dtype, _F32):
             return g.Sub(g.cast(rows, _F32), g.constant(self.origin.astype(_F32), "origin32"))
-        rows = g.Sub(g.cast(rows, np.float64), g.constant(self.origin, "origin"))
+        rows = g.shifted(g.cast(rows, np.float64), -self.origin, "minus_origin")
         return g.cast(rows if self.narrow else g.Mul(rows, np.float64(self.scale)), _F32)
 
     def chunk_rows(self) -> int:

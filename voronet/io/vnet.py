@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-import zlib
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +10,7 @@ import numpy as np
 
 from voronet.codebook import Codebook
 from voronet.io import atomic
+from voronet.io.archive import DAMAGE, LARGEST_DEFLATED, check_sizes, read_array, read_bytes
 from voronet.network import Network
 from voronet.precision import narrowed
 from voronet.search import stored
@@ -19,7 +19,6 @@ from voronet.summary import KEEPS, Claim
 
 VERSION = 1
 _HEADER = "model.json"
-_LARGEST_DEFLATED = 1 << 25  # inflating more would make loading slow
 
 
 class Saved(NamedTuple):
@@ -57,7 +56,7 @@ def write(path: atomic.FilePath, saved: Saved) -> None:
         for name, array in arrays.items():
             array = array if name == "classes" else narrowed(array)
             entry = zipfile.ZipInfo(f"{name}.npy")
-            if array.nbytes <= _LARGEST_DEFLATED:
+            if array.nbytes <= LARGEST_DEFLATED:
                 entry.compress_type = zipfile.ZIP_DEFLATED
             with archive.open(entry, "w", force_zip64=array.nbytes > 1 << 30) as file:
                 np.save(file, array, allow_pickle=False)
@@ -78,37 +77,22 @@ def read(path: atomic.FilePath) -> Saved:
                 f"{path}: saved in format version {error}, and this voronet reads up to version "
                 f"{VERSION}; upgrade voronet"
             ) from None
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            ArithmeticError,
-            AttributeError,
-            EOFError,
-            LookupError,
-            MemoryError,
-            OSError,
-            RuntimeError,
-            TypeError,
-            ValueError,
-        ) as error:
+        except MemoryError:
+            raise ValueError(f"{path}: there is not enough memory for this model") from None
+        except (*DAMAGE, ArithmeticError, AttributeError, LookupError) as error:
             raise ValueError(f"{path}: damaged, or not a voronet model ({error})") from error
 
 
 def _read(archive: zipfile.ZipFile) -> Saved:
-    header = json.loads(archive.read(_HEADER))
+    check_sizes(archive)
+    header = json.loads(read_bytes(archive, _HEADER))
     if header["format"] != "voronet" or header["version"] < 1:
         raise ValueError("its header is of another format")
     if header["version"] > VERSION:
         raise _NewerVersion(header["version"])
 
     def value(name: str) -> Any:
-        if name in header:
-            return header[name]
-        with archive.open(f"{name}.npy") as file:
-            array = np.lib.format.read_array(file, allow_pickle=False)
-            if file.read(1):  # reading to the end is also what checks the entry's CRC
-                raise ValueError(f"{name} is longer than it says")
-        return array
+        return header[name] if name in header else read_array(archive, f"{name}.npy")
 
     claim = _claim(**header["claim"])
     kind = {"codebook": Codebook, "network": Network}[header["kind"]]
@@ -130,5 +114,6 @@ def _read(archive: zipfile.ZipFile) -> Saved:
 def _claim(keeps: str, accuracy: Any, judged_on: Any, lost_classes: Any, in_float32: Any) -> Claim:
     if keeps not in KEEPS:
         raise ValueError(f"it claims to keep {keeps!r}")
-    measured = (None, None) if accuracy is None else (float(accuracy), str(judged_on))
-    return Claim(keeps, *measured, tuple(map(str, lost_classes)), bool(in_float32))
+    if accuracy is not None:
+        accuracy, judged_on = float(accuracy), str(judged_on)
+    return Claim(keeps, accuracy, judged_on, tuple(map(str, lost_classes)), bool(in_float32))

@@ -5,12 +5,12 @@ from math import isqrt
 
 import numpy as np
 
+from voronet.precision import majorities
 from voronet.prototypes import maps
 from voronet.prototypes.data import Labelled, cell_sums, outlier_cap, right, tempered
 from voronet.prototypes.frame import some_rows
 from voronet.prototypes.grid import Grid
 from voronet.prototypes.tiles import nearest
-from voronet.prototypes.voting import majorities
 
 INITS = ("kmeans", "som", "sample")
 
@@ -94,7 +94,7 @@ def adopt(data: Labelled, points: np.ndarray, n: int, rng: np.random.Generator) 
     Points that win no row are dropped, and so are the least used if a class needs their place.
     """
     (winners,), _ = nearest(data.points, points)
-    kept, codes = majorities(winners, data.codes)
+    kept, codes, _ = majorities(winners, data.codes)
     sizes = np.bincount(data.codes)
     lacking = (sizes > 0) & (np.bincount(codes, minlength=len(sizes)) == 0)
     busiest = np.argsort(-np.bincount(winners)[kept], kind="stable")

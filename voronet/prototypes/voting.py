@@ -6,17 +6,8 @@ from typing import Any
 import numpy as np
 
 from voronet.codebook import Codebook
+from voronet.precision import majorities
 from voronet.validation import as_labels
-
-
-def majorities(winners: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct `winners`, ascending, and each one's commonest code; the least on a tie."""
-    n_classes = int(codes.max()) + 1
-    pairs, votes = np.unique(winners.astype(np.int64) * n_classes + codes, return_counts=True)
-    point, code = np.divmod(pairs, n_classes)
-    ranked = np.lexsort((code, -votes, point))
-    kept, first = np.unique(point[ranked], return_index=True)
-    return kept, code[ranked[first]]
 
 
 def vote(codebook: Codebook, X: Any, y: Any) -> tuple[Codebook, np.ndarray]:
@@ -25,7 +16,7 @@ def vote(codebook: Codebook, X: Any, y: Any) -> tuple[Codebook, np.ndarray]:
     if not len(winners):
         raise ValueError("labelling by vote needs at least one row")
     classes, codes = np.unique(as_labels(y, len(winners)), return_inverse=True)
-    kept, won = majorities(winners, codes)
+    kept, won, _ = majorities(winners, codes)
     return replace(
         codebook, points=codebook.points[kept], labels=classes[won], classes=classes
     ), kept

@@ -4,7 +4,7 @@ They hold the sites as ``(site - origin) * scale`` in float32 or less. That only
 out: a close call is settled from the float64 sites themselves.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -100,4 +100,5 @@ def aligned(index: Index) -> Index:
         moved[...] = array
         return moved
 
-    return index._make(move(part) if isinstance(part, np.ndarray) else part for part in index)
+    parts: list[Any] = [move(part) if isinstance(part, np.ndarray) else part for part in index]
+    return type(index)(*parts)

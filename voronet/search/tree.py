@@ -16,7 +16,8 @@ def build_tree(sites: np.ndarray, codes: np.ndarray, *, rotate: bool, by_class: 
     classes = [codes[members[0]]]
     leaves = points[members[0]].transpose(0, 2, 1)
     low, high = leaves.min(axis=2), leaves.max(axis=2)
-    boxes, first = [], 0
+    boxes: list[np.ndarray] = []
+    first = 0
     while not boxes or len(low) > 1:
         shared = layout.shared_class(classes[-1])
         children = layout.group(low + high, shared, TREE_LANES, by_class)

@@ -92,7 +92,9 @@ def _from_onnx(content: bytes, name: str) -> Artefact:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     try:
-        session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(
+            content, options, ["CPUExecutionProvider"], enable_fallback=0
+        )
         metadata = session.get_modelmeta().custom_metadata_map
         summary = Summary(**json.loads(metadata["summary"]))
         validation.as_dtype(summary.dtype)

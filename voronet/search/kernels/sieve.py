@@ -5,6 +5,8 @@ most the int16 product so far, plus the product of the two unread lengths, plus 
 go through in tiles, each block serving all the rows that need it while it is in the cache.
 """
 
+from typing import Any
+
 import numpy as np
 
 from voronet import simd
@@ -49,7 +51,7 @@ def _boxes_within(boxes: np.ndarray, shelf: int, leading: np.ndarray, i: int, li
 
 
 @inline
-def _limits(square: float, length: float, d: int, box_error: float) -> tuple[float, float]:
+def _limits(square: float, length: float, d: int, box_error: float) -> tuple[Any, Any]:
     """The bounds beyond which a site, and a box, are surely further than `square`."""
     excess = square - length**2
     margin = 4 * ROUNDOFF32 * abs(excess) + d * 1e-15 * (square + length**2) + 1e-30

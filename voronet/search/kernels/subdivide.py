@@ -174,6 +174,6 @@ def tabulate(
             if nodes[2 * node]:
                 entries[size + slot] = -2 - 16 * n_subtables
                 n_subtables += 1
-                tables.append((np.int64(node), below + 1))
+                tables.append((int(node), below + 1))
         size += 1 << n_bits
     return entries[:size], levels
