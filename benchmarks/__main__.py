@@ -10,6 +10,7 @@ from benchmarks import data
 from benchmarks.report import Report, machine
 
 SUITES = ("predict", "onnx", "memory", "noise", "growth", "prototypes", "lvq", "startup")
+SUITES += ("minimize", "c", "features")
 
 
 @click.command()
@@ -27,7 +28,7 @@ SUITES = ("predict", "onnx", "memory", "noise", "growth", "prototypes", "lvq", "
     type=click.FloatRange(0, 1000, min_open=True),
     default=1.0,
     show_default=True,
-    help="Multiplies the time spent on each measurement.",
+    help="Multiplies the time spent on each measurement, or its limit.",
 )
 def main(suite: str, sets: tuple[str, ...], folder: Path | None, effort: float) -> None:
     """Run a suite and print Markdown tables. It exits with 1 if voronet gives a wrong answer.
@@ -41,6 +42,10 @@ def main(suite: str, sets: tuple[str, ...], folder: Path | None, effort: float) 
     prototypes  LVQ beside 1-NN, Hart's condensing and k-means
     lvq         an LVQ1 step beside a scalar loop; SETS are prototypes x features
     startup     whole processes on iris
+    minimize    minimised networks beside CART, and an MLP and LVQ of equal accuracy
+    c           the C header beside emlearn's kNN (gcc)
+    features    time and memory of every feature and command; SETS are features, such as
+                lvq or cli-predict, and shapes: small, usual, tenfold, classes, wide (Linux)
 
     Public sets are downloaded once, into the user's cache folder.
     """
@@ -49,6 +54,8 @@ def main(suite: str, sets: tuple[str, ...], folder: Path | None, effort: float) 
         raise click.UsageError(f"The {suite} suite makes its own data; leave out --data.")
     if folder and not sets and not (sets := tuple(sorted(f.stem for f in folder.glob("*.npz")))):
         raise click.UsageError(f"{folder} holds no .npz file.")
+    if hasattr(module, "TOGETHER"):
+        sets = (" ".join(sets),)
     report = Report()
     try:
         for name in sets or getattr(module, "DATA_SETS", None) or module.CASES:

@@ -28,11 +28,11 @@ def session(model: bytes | str, threads: int) -> Any:
 
 def compile_to(path: Path, X: np.ndarray, y: np.ndarray) -> tuple[float, float]:
     """Write a .onnx or .vnet file. Returns seconds, imports included, and the process's peak MB."""
-    _forget_peak()
+    forget_peak()
     start = time.perf_counter()
     model = voronet.compile(X, y)
     (model.to_onnx if path.suffix == ".onnx" else model.save)(path)
-    return time.perf_counter() - start, _megabytes("VmHWM")
+    return time.perf_counter() - start, megabytes("VmHWM")
 
 
 def run_once(path: Path, Q: np.ndarray, rows: int) -> tuple[float, float, np.ndarray]:
@@ -44,19 +44,18 @@ def run_once(path: Path, Q: np.ndarray, rows: int) -> tuple[float, float, np.nda
     import onnxruntime  # noqa: F401  (so that its own memory is not counted as the model's)
 
     batch = Q[np.arange(rows) % len(Q)]
-    before = _megabytes("VmRSS")
+    before = megabytes("VmRSS")
     loaded = session(str(path), 1)
-    after = _megabytes("VmRSS")
-    _forget_peak()
+    after = megabytes("VmRSS")
+    forget_peak()
     outputs = loaded.run(None, {"X": batch})
-    beyond = _megabytes("VmHWM") - after - sum(output.nbytes for output in outputs) / 1e6
+    beyond = megabytes("VmHWM") - after - sum(output.nbytes for output in outputs) / 1e6
     return after - before, max(beyond, 0), outputs[0][: len(Q)]
 
 
-def _forget_peak() -> None:
+def forget_peak() -> None:
     Path("/proc/self/clear_refs").write_text("5")
 
 
-def _megabytes(field: str) -> float:
-    status = Path("/proc/self/status").read_text()
-    return int(re.findall(rf"{field}:\s*(\d+) kB", status)[0]) * 1024 / 1e6
+def megabytes(field: str, status: Path = Path("/proc/self/status")) -> float:
+    return int(re.findall(rf"{field}:\s*(\d+) kB", status.read_text())[0]) * 1024 / 1e6

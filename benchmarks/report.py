@@ -27,10 +27,11 @@ class Report:
         self.tables: dict[str, list[dict[str, str]]] = {}
         self.failures: list[str] = []
 
-    def add(self, caption: str, row: dict[str, str]) -> None:
-        """Add a row, and show it at once on standard error."""
+    def add(self, caption: str, row: dict[str, str], *, echo: bool = True) -> None:
+        """Add a row and, with `echo`, show it at once on standard error."""
         self.tables.setdefault(caption, []).append(row)
-        print(f"{caption}:", "; ".join(f"{k} {v}" for k, v in row.items()), file=sys.stderr)
+        if echo:
+            print(f"{caption}:", "; ".join(f"{k} {v}" for k, v in row.items()), file=sys.stderr)
 
     def fail(self, problem: str) -> None:
         self.failures.append(problem)
@@ -45,7 +46,8 @@ class Report:
 
 def _table(rows: list[dict[str, str]]) -> str:
     names = list(dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row))
-    rule = ["---:" if all(row.get(n, "0")[:1].isdigit() for row in rows) else "---" for n in names]
+    numbers = [sum(row.get(name, "")[:1].isdigit() for row in rows) for name in names]
+    rule = ["---:" if 2 * count > len(rows) else "---" for count in numbers]
     lines = [names, rule, *([row.get(name, "") for name in names] for row in rows)]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
