@@ -10,8 +10,9 @@ from voronet.codebook import Codebook
 from voronet.io.atomic import FilePath
 from voronet.model import Model
 from voronet.network import Network
-from voronet.precision import SMALLEST_VALUE, distinct_points
+from voronet.precision import SMALLEST_VALUE, digest, distinct_points
 from voronet.search.searcher import INDEXED_ROWS
+from voronet.summary import KEEPS_BOUNDARY, Claim
 
 # Beyond this, finding the interior points costs much, and there are few of them.
 _PRUNED_DIMENSIONS = 3
@@ -46,7 +47,9 @@ def compile(
         _require_apart(table, rows, labels, "subtract an offset from the largest features")
     shift, matrix = _standardiser(rows) if scale and len(rows) else (None, None)
     book = Codebook(rows, labels, shift=shift, matrix=matrix, metric=metric, feature_names=names)
-    return _compile_codebook(book, prepare)
+    return _compile_codebook(
+        book, prepare, Claim(KEEPS_BOUNDARY, table=digest(rows), scaled=bool(scale))
+    )
 
 
 def convert(source: Any, X: Any = None, y: Any = None) -> Model:
@@ -78,7 +81,7 @@ def load(path: FilePath) -> Model:
     return Model(source, rows=rows, conflicts=conflicts, plan=plan, claim=claim)
 
 
-def _compile_codebook(book: Codebook, prepare: bool) -> Model:
+def _compile_codebook(book: Codebook, prepare: bool, claim: Claim | None = None) -> Model:
     """Merge repeated points and drop interior ones; the boundary stays as it is."""
     n, sites = len(book.sites), book.sites
     if (tiny := (sites < SMALLEST_VALUE) & (sites > -SMALLEST_VALUE) & (sites != 0)).any():
@@ -91,7 +94,8 @@ def _compile_codebook(book: Codebook, prepare: bool) -> Model:
 
         relevant = relevant_points(sites[rows], codes)
         rows, codes = rows[relevant], codes[relevant]
-    model = Model(book.select(rows, codes) if len(rows) < n else book, rows=n, conflicts=conflicts)
+    kept = book.select(rows, codes) if len(rows) < n else book
+    model = Model(kept, rows=n, conflicts=conflicts, claim=claim)
     return model.prepare() if prepare and n >= INDEXED_ROWS else model
 
 

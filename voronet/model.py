@@ -219,6 +219,8 @@ class Model:
             accuracy=self._claim.accuracy,
             judged_on=self._claim.judged_on,
             lost_classes=list(self._claim.lost_classes),
+            table=self._claim.table,
+            scaled=self._claim.scaled,
         )
 
     def to_onnx(

@@ -48,6 +48,17 @@ def row_keys(points: np.ndarray) -> np.ndarray:
     return plain.view(f"V{plain.shape[1] * plain.itemsize}").ravel()
 
 
+def digest(rows: np.ndarray) -> str:
+    """A fingerprint of a table's rows, whatever their order, to the precision of float32."""
+    with np.errstate(over="ignore"):
+        slabs = (rows[at : at + 4096].astype("<f4") + 0 for at in range(0, len(rows), 4096))
+        bits = (np.ascontiguousarray(slab).view("<u4").astype(np.uint64) for slab in slabs)
+        odd = np.uint64(0x9E3779B97F4A7C15)
+        keys = (slab @ np.cumprod(np.full(rows.shape[1], odd)) for slab in bits)
+        total = sum(int(((key ^ key >> np.uint64(29)) * odd).sum()) for key in keys)
+    return f"{total % 2**64:016x}"
+
+
 def majorities(groups: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct `groups`; the commonest of each one's `codes`, or the least of several; and
     how many different codes each has."""

@@ -24,6 +24,8 @@ class Claim(NamedTuple):
     judged_on: str | None = None
     lost_classes: tuple[str, ...] = ()
     in_float32: bool = True  # whether it still holds for rows rounded to float32
+    table: str | None = None  # the `digest` of the rows that it was compiled or minimised from
+    scaled: bool = False  # whether `compile` standardised them
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Summary:
     accuracy: float | None = None  # measured when the model was minimised for accuracy
     judged_on: str | None = None  # the rows that it was measured on
     lost_classes: Sequence[str] = ()  # those whose rows minimising mostly lost
+    table: str | None = None  # as in `Claim`
+    scaled: bool = False
 
     @property
     def guarantee(self) -> str:

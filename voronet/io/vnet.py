@@ -94,7 +94,7 @@ def _read(archive: zipfile.ZipFile) -> Saved:
     def value(name: str) -> Any:
         return header[name] if name in header else read_array(archive, f"{name}.npy")
 
-    claim = _claim(**header["claim"])
+    claim = _claim(Claim(**header["claim"]))
     kind = {"codebook": Codebook, "network": Network}[header["kind"]]
     derived = ("labels", "links")
     values = {f.name: value(f.name) for f in fields(kind) if f.init and f.name not in derived}
@@ -111,9 +111,16 @@ def _read(archive: zipfile.ZipFile) -> Saved:
     return Saved(book, int(header["rows"]), int(header["conflicts"]), plan, claim)
 
 
-def _claim(keeps: str, accuracy: Any, judged_on: Any, lost_classes: Any, in_float32: Any) -> Claim:
-    if keeps not in KEEPS:
-        raise ValueError(f"it claims to keep {keeps!r}")
-    if accuracy is not None:
-        accuracy, judged_on = float(accuracy), str(judged_on)
-    return Claim(keeps, accuracy, judged_on, tuple(map(str, lost_classes)), bool(in_float32))
+def _claim(read: Claim) -> Claim:
+    """The claim with each field of its proper type."""
+    if read.keeps not in KEEPS:
+        raise ValueError(f"it claims to keep {read.keeps!r}")
+    return Claim(
+        read.keeps,
+        None if read.accuracy is None else float(read.accuracy),
+        None if read.judged_on is None else str(read.judged_on),
+        tuple(map(str, read.lost_classes)),
+        bool(read.in_float32),
+        None if read.table is None else str(read.table),
+        bool(read.scaled),
+    )

@@ -53,12 +53,22 @@ class Board:
     def cells(self) -> np.ndarray:
         return np.flatnonzero(self.ranks != _GONE)
 
+    def cells_of(self, rank: int) -> list[int]:
+        return np.flatnonzero(self.ranks == rank).tolist()
+
+    def users(self, plane: int) -> list[int]:
+        return np.flatnonzero(self.links[:, plane]).tolist()
+
     def planes(self, cell: int) -> np.ndarray:
         return np.flatnonzero(self.links[cell])
 
+    def lengths(self, planes: np.ndarray) -> np.ndarray:
+        """What these planes' sums are divided by to give distances."""
+        return np.linalg.norm(self.weights[planes], axis=1) + 1e-200
+
     def size(self, prices: Prices) -> float:
         counts = np.count_nonzero(self.uses), len(self.cells()), self.uses.sum()
-        return float(np.dot(prices, counts))
+        return float(np.dot(prices, np.array(counts)))
 
     def right(self) -> np.ndarray:
         return (self.held > 0) & (self.blocked == 0)
@@ -77,7 +87,7 @@ class Board:
         return first
 
     def move_plane(self, plane: int, weights: np.ndarray, bias: float) -> None:
-        users = np.flatnonzero(self.links[:, plane])
+        users = self.users(plane)
         for cell in users:
             self._count(cell, -1)
         self.weights[plane], self.bias[plane] = weights, bias

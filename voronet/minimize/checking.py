@@ -14,6 +14,7 @@ def answers(network: Network, rows: np.ndarray) -> np.ndarray:
     return NetworkRunner(network).classify(rows)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def surely_right(network: Network, rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """For each row, whether it gets its class however the planes' sums are rounded.
 
@@ -37,6 +38,21 @@ def surely_right(network: Network, rows: np.ndarray, codes: np.ndarray) -> np.nd
         first_threat = np.where(threat.any(axis=0), threat.argmax(axis=0), len(classes))
         sure[at + close] &= hit.any(axis=0) & (hit.argmax(axis=0) < first_threat)
     return sure
+
+
+def least_margin(network: Network, rows: np.ndarray, codes: np.ndarray) -> float:
+    """How far the worst placed row can move, at least, and keep its class."""
+    lengths = np.linalg.norm(network.weights, axis=1) + 1e-200
+    held, clear = np.zeros(len(rows)), np.full(len(rows), np.inf)
+    centred, links = rows - network.origin, network.links
+    for cell, code in enumerate(network.cell_class):
+        span = slice(*links.indptr[cell : cell + 2])
+        planes = links.indices[span]
+        sums = centred @ network.weights[planes].T + network.bias[planes]
+        depth = (sums * links.data[span] / lengths[planes]).min(axis=1, initial=np.inf)
+        held = np.where(codes == code, np.maximum(held, np.minimum(depth, clear)), held)
+        clear = np.where(codes == code, clear, np.minimum(clear, -depth))
+    return float(np.where(codes == network.default_class, np.maximum(held, clear), held).min())
 
 
 def as_float32(rows: np.ndarray) -> np.ndarray:

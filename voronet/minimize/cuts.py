@@ -25,7 +25,7 @@ def by_moving(board: Board, cell: int, own: np.ndarray, foes: np.ndarray) -> boo
     """Move one of the cell's planes past its deepest foe."""
     foe, planes = _deepest_first(board, own, foes)[:1], board.planes(cell)
     gaps = abs(board.weights[planes] @ board.points[foe[0]] + board.bias[planes])
-    nearest = planes[np.argsort(gaps / np.linalg.norm(board.weights[planes], axis=1))[:TRIES]]
+    nearest = planes[np.argsort(gaps / board.lengths(planes))[:TRIES]]
     return any(carry(board, k, {-int(board.links[cell, k]): foe}) for k in nearest)
 
 

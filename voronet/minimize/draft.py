@@ -14,6 +14,9 @@ class Rows(NamedTuple):
     def take(self, which: np.ndarray | slice) -> "Rows":
         return Rows(self.points[which], self.codes[which])
 
+    def joined(self, *others: "Rows") -> "Rows":
+        return Rows(*map(np.concatenate, zip(self, *others, strict=True)))
+
     def narrow(self) -> "Rows":
         return Rows(self.points.astype(np.float32), self.codes)
 

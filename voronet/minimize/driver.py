@@ -17,11 +17,12 @@ from voronet.minimize.report import Report
 from voronet.minimize.rounds import Rounds
 from voronet.minimize.source import Source, held_out
 from voronet.network import Network
-from voronet.precision import distinct_points
+from voronet.precision import digest, distinct_points
 from voronet.search.batches import count_workers
 from voronet.summary import KEEPS_ACCURACY, KEEPS_TRAINING, Claim
 
 _TOLERANCE = 0.01
+_LEFT_OUT = 0.1  # half as many rows do where they only measure a result and need not pass it
 
 
 class Outcome(NamedTuple):
@@ -30,7 +31,7 @@ class Outcome(NamedTuple):
     report: Report
 
 
-def _require_number(name: str, value: Any, kind: type, least: float, most: float) -> None:
+def _require_number(name: str, value: Any, kind: Any, least: float, most: float) -> None:
     if value is not None and (
         isinstance(value, bool) or not isinstance(value, kind) or not least <= value <= most
     ):
@@ -115,11 +116,11 @@ class Minimiser:
             network = short
         return self._outcome(job, network, job.table, Claim(KEEPS_TRAINING))
 
-    def _descent(self) -> tuple[Descent, str]:
+    def _descent(self, part: float = _LEFT_OUT) -> tuple[Descent, str]:
         if self.validation:
             job, judge = self._job(self.source, self.table), self.validation
         else:
-            apart = held_out(self.table.codes, self.rounds.rng)
+            apart = held_out(self.table.codes, part, self.rounds.rng)
             table, judge = self.table.take(~apart), self.table.take(apart)
             source, fair = self.source.refitted(table, judge)
             job = self._job(source, table)
@@ -134,7 +135,7 @@ class Minimiser:
     ) -> Outcome:
         if steps is not None and not self.validation:
             raise ValueError("passes start from the model's own network, so give validation rows")
-        descent, judged_on = self._descent()
+        descent, judged_on = self._descent(_LEFT_OUT / 2 if tolerance is None else _LEFT_OUT)
         job = descent.job
         goal = 0.0 if tolerance is None else (job.report.source_accuracy or 0) - tolerance
         if steps is not None:
@@ -193,8 +194,9 @@ class Minimiser:
         )
         sizes = np.bincount(codes, minlength=len(network.classes))
         hits = np.bincount(codes[checking.answers(network, rows) == codes], minlength=len(sizes))
-        lost = (2 * hits < sizes) | (sizes == 0)
+        lost = (hits == 0) | ((2 * hits < sizes) & (claim.accuracy is not None))
         report.lost_classes = network.classes[lost].tolist()
         narrow = checking.surely_right(network, checking.as_float32(kept.rows), kept.codes).all()
         names = tuple(map(str, report.lost_classes))
-        return Outcome(network, claim._replace(lost_classes=names, in_float32=bool(narrow)), report)
+        claim = claim._replace(lost_classes=names, in_float32=bool(narrow), table=digest(rows))
+        return Outcome(network, claim, report)

@@ -38,7 +38,7 @@ class Descent:
         self.job, self.judge, self.rounds = job, judge, job.rounds
         self.entries: list[Entry] = []
         self.drafts: list[Draft] = []
-        commonest = np.bincount(job.table.codes).argmax(keepdims=True)
+        commonest = np.array([np.bincount(job.table.codes).argmax()])
         self.add(job.whole.network(Draft.empty(job.blank.n_features, commonest), job.blank))
         if job.given is not None:
             self.add(job.given)

@@ -25,15 +25,18 @@ class _Search:
         self.whole = self.rows if job.frame.axes is None else job.working(job.whole)
 
     def offer(self, name: str, network: Network) -> None:
-        """Take the network if it is no larger, and surely keeps every row."""
-        job = self.job
-        if network.depth <= self.deepest and (
-            self.best is None or job.size(network) <= job.size(self.best)
-        ):
-            right = checking.surely_right(network, *job.table)
-            job.log(name, network, right.mean())
-            if right.all():
-                self.best = network
+        """Take the network if it surely keeps every row, and is smaller or has a wider margin."""
+        job, best = self.job, self.best
+        if network.depth > self.deepest or (best and job.size(network) > job.size(best)):
+            return
+        if best and job.size(network) == job.size(best):
+            new, old = (checking.least_margin(each, *job.table) for each in (network, best))
+            if new <= old:
+                return
+        right = checking.surely_right(network, *job.table)
+        job.log(name, network, right.mean())
+        if right.all():
+            self.best = network
 
     def offer_draft(self, name: str, draft: Draft | None, frame: Frame) -> None:
         if draft is None:
@@ -50,8 +53,7 @@ class _Search:
     def unbeatable(self) -> bool:
         if (best := self.best) is None:
             return False
-        fewest_cells = best.n_cells == self.job.n_classes - 1
-        return not self.deepest or (fewest_cells and best.n_planes <= self.bound.planes)
+        return not self.deepest or (not best.depth and best.n_planes <= self.bound.planes)
 
     def simple_shapes(self) -> list[Draft]:
         """Try the shapes that need fewer layers, and return the convex drafts."""
@@ -70,17 +72,19 @@ class _Search:
     def walk(self, convex: list[Draft]) -> None:
         """The general search, from convex drafts and from prototypes."""
         job, rows, rounds = self.job, self.rows, self.job.rounds
-        n, walks = len(rows.codes), []
+        n, walks, pool = len(rows.codes), [], job.pool(share=0.3)
         with rounds.stage("Keeping every row"):
             starts = [(draft, shapes.mend_convex) for draft in convex * (3 - len(convex))]
             if self.deepest == 2 or not convex:
-                size, pool = max(int(np.sqrt(n)), 4 * job.n_classes), job.pool(share=0.3)
+                size = max(int(np.sqrt(n)), 4 * job.n_classes)
                 seeds = [(rows.narrow(), pool, size, i) for i in range(2 if n > 2000 else 4)]
                 starts += [(draft, repair) for draft in rounds.each(distilling.start, seeds)]
                 first = job.frame.network(starts[-1][0], job.blank)
                 right = checking.answers(first, job.table.rows) == rows.codes
                 job.log("prototypes", first, right.mean())
-            walks = rounds.each(memorising.begin, [(*each, rows, job.prices) for each in starts])
+            walks = rounds.each(
+                memorising.begin, [(*each, rows, pool, job.prices) for each in starts]
+            )
             job.log("repair", self._leader(walks), 1)
             spent = 0.0
             for _ in range(_MOST_ROUNDS):
@@ -89,14 +93,14 @@ class _Search:
                 if not busy or spent > _WORK or rounds.stopped():
                     break
                 moved = rounds.each(
-                    memorising.advance, [(walks[i], rows, job.prices) for i in busy]
+                    memorising.advance, [(walks[i], rows, pool, job.prices) for i in busy]
                 )
                 for i, walk in zip(busy, moved, strict=True):
                     walks[i] = walk
         if walks:
             job.log("shrink and retrain", self._leader(walks), 1)
         for walk in sorted(walks, key=lambda walk: walk.best.size(job.prices)):
-            if self.best is None or walk.best.size(job.prices) < job.size(self.best):
+            if self.best is None or walk.best.size(job.prices) <= job.size(self.best):
                 self.offer_draft("merge and centre", walk.best, job.frame)
 
     def _leader(self, walks: list[memorising.Walk]) -> Network:

@@ -12,8 +12,11 @@ from voronet.minimize.rewiring import relink, shrink
 from voronet.minimize.slopes import BATCH
 from voronet.minimize.training import Style, train
 
-_STYLE = Style(rate=0.3, roundness=0.1)
-_SPELLS = 6  # of training, each with more weight on the rows still missed
+_STYLE = Style(rate=0.3, decay=0.015, roundness=0.5)
+_SPELLS = 8  # of training, each with more weight on the rows still missed
+_MADE_UP = 2  # pool rows for each real one, in the first spell
+_FADE = 0.8  # of the pool's share and of the decay, from spell to spell
+_SOFTENING = 0.3  # planes that repair has made sharp would otherwise never move again
 _FIRST_CUT, _LEAST_CUT = 0.15, 0.03
 
 
@@ -32,21 +35,24 @@ def begin(
     draft: Draft,
     mend: Callable[[Board], None],
     rows: Rows,
+    pool: Rows,
     prices: Prices,
     rng: np.random.Generator,
 ) -> Walk:
     """A walk from any draft."""
-    board, attention = _retrain(draft, rows, np.ones(len(rows.codes)), prices, rng)
+    board, attention = _retrain(draft, rows, pool, np.ones(len(rows.codes)), prices, rng)
     mend(board)
     pruning.prune(board, prices)
     return Walk(mend, board.draft(), board.draft(), attention, _FIRST_CUT, 0)
 
 
-def advance(walk: Walk, rows: Rows, prices: Prices, rng: np.random.Generator) -> Walk:
+def advance(walk: Walk, rows: Rows, pool: Rows, prices: Prices, rng: np.random.Generator) -> Walk:
     """One try at a smaller draft. A slightly larger one is followed too, as a way round."""
     board, least, size = Board(walk.now, rows), walk.best.size(prices), walk.now.size(prices)
     shrink(board, prices, size - max(walk.cut * size, 0.5), rng, whim=0.3 + 0.1 * walk.idle)
-    board, attention = _retrain(board.draft(), rows, walk.attention, prices, rng)
+    board, attention = _retrain(
+        board.draft().scaled(_SOFTENING), rows, pool, walk.attention, prices, rng
+    )
     walk.mend(board)
     pruning.prune(board, prices)
     draft, size = board.draft(), board.size(prices) if board.right().all() else np.inf
@@ -58,15 +64,23 @@ def advance(walk: Walk, rows: Rows, prices: Prices, rng: np.random.Generator) ->
 
 
 def _retrain(
-    draft: Draft, rows: Rows, attention: np.ndarray, prices: Prices, rng: np.random.Generator
+    draft: Draft,
+    rows: Rows,
+    pool: Rows,
+    attention: np.ndarray,
+    prices: Prices,
+    rng: np.random.Generator,
 ) -> tuple[Board, np.ndarray]:
-    n, narrow, attention = len(rows.codes), rows.narrow(), 1 + 0.7 * (attention - 1)
-    batches, boards = int(np.clip(n / 50, 30, 120)), []
-    for _ in range(_SPELLS):
-        picks = np.repeat(
-            np.arange(n), rng.multinomial(batches * BATCH, attention / attention.sum())
-        )
-        board = Board(train(draft, narrow, rng.permutation(picks), _STYLE), rows, attention.copy())
+    """Train on the rows and, so that cells keep a shape that suits new rows, on the pool."""
+    n, attention = len(rows.codes), 1 + 0.7 * (attention - 1)
+    both, draws = rows.narrow().joined(pool), int(np.clip(n / 50, 30, 120)) * BATCH
+    boards: list[Board] = []
+    for spell in range(_SPELLS):
+        real = np.repeat(np.arange(n), rng.multinomial(draws, attention / attention.sum()))
+        made = rng.integers(len(pool.codes), size=int(draws * _MADE_UP * _FADE**spell))
+        picks = rng.permutation(np.append(real, n + made))
+        style = _STYLE._replace(decay=_STYLE.decay * _FADE**spell)
+        board = Board(train(draft, both, picks, style), rows, attention.copy())
         relink(board, toll=0.5 if prices.link < prices.plane else 4)
         draft, missed = board.draft(), ~board.right()
         boards = [min([board, *boards], key=lambda each: np.count_nonzero(~each.right()))]

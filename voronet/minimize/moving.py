@@ -11,7 +11,7 @@ _NONE = np.zeros(0, np.int64)
 def pinned(board: Board, plane: int) -> tuple[np.ndarray, np.ndarray]:
     """The rows that must stay on the plane's +1 side, and those that must stay on its -1 side."""
     kept, own = {1: [_NONE], -1: [_NONE]}, {1: [_NONE], -1: [_NONE]}
-    for cell in np.flatnonzero(board.links[:, plane]):
+    for cell in board.users(plane):
         rows, groups = board.near(cell, beside=True)
         sign, mine = int(board.links[cell, plane]), board.row_ranks[rows] == board.ranks[cell]
         own[sign].append(rows[mine & (groups == 0)])
@@ -42,7 +42,6 @@ def centre(board: Board) -> None:
     for the link that keeps it furthest out. The least margin can only grow.
     """
     points, ranks = board.points, board.row_ranks
-    lengths = np.linalg.norm(board.weights, axis=1) + 1e-300
     depths, homes = np.full(len(ranks), -np.inf), np.full(len(ranks), -1)
     duties = [{1: [_NONE], -1: [_NONE]} for _ in board.bias]
     cells = [cell for cell in board.cells() if board.links[cell].any()]
@@ -50,7 +49,7 @@ def centre(board: Board) -> None:
         planes = board.planes(cell)
         signs, rows = board.links[cell, planes], board.near(cell, beside=True)[0]
         gaps = (points[rows] @ board.weights[planes].T + board.bias[planes]) * signs
-        gaps /= lengths[planes]
+        gaps /= board.lengths(planes)
         link, depth = gaps.argmin(axis=1), gaps.min(axis=1)
         mine = ranks[rows] == board.ranks[cell]
         deeper = mine & (depth >= 0) & (depth > depths[rows])

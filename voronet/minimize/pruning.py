@@ -35,7 +35,7 @@ def drop_links(board: Board) -> None:
 def merge_cells(board: Board, prices: Prices) -> None:
     """Put one cell in the place of two neighbours of a class, where that lowers the size."""
     for rank in np.unique(board.ranks[board.cells()]):
-        own = {cell: board.inside(cell)[0] for cell in np.flatnonzero(board.ranks == rank)}
+        own = {cell: board.inside(cell)[0] for cell in board.cells_of(rank)}
         middles = {cell: board.points[rows].mean(axis=0) for cell, rows in own.items() if len(rows)}
         for cell in sorted(middles, key=lambda cell: len(own[cell])):
             if (middle := middles.pop(cell, None)) is None or not middles:
@@ -63,7 +63,7 @@ def _merge(board: Board, cell: int, other: int, prices: Prices) -> bool:
 def merge_planes(board: Board) -> None:
     """Drop the planes whose links other planes can take over, moved if need be."""
     for plane in np.argsort(board.uses, kind="stable"):
-        all(_hand_over(board, cell, plane) for cell in np.flatnonzero(board.links[:, plane]))
+        all(_hand_over(board, cell, plane) for cell in board.users(plane))
 
 
 def _hand_over(board: Board, cell: int, plane: int) -> bool:

@@ -13,7 +13,7 @@ from voronet.minimize.moving import carry
 def repair(board: Board, means: Sequence[Cut] = cuts.ALL) -> None:
     """Make every row right, class by class. Rows that `means` cannot tell apart stay wrong."""
     for rank in range(len(board.order) - 1):
-        for cell in np.flatnonzero(board.ranks == rank):
+        for cell in board.cells_of(rank):
             fence(board, cell, means)
         mine = np.flatnonzero(board.row_ranks == rank)
         for row in mine[board.held[mine] == 0]:
@@ -46,7 +46,7 @@ def _reach(board: Board, row: int) -> None:
     sums = board.weights @ board.points[row] + board.bias
     against = board.links[cells, : len(sums)] * np.where(sums >= 0, 1, -1) < 0
     planes = np.unique(np.nonzero(against[against.sum(axis=1) == 1])[1])
-    gaps = abs(sums[planes]) / np.linalg.norm(board.weights[planes], axis=1)
+    gaps = abs(sums[planes]) / board.lengths(planes)
     for plane in planes[np.argsort(gaps)[:TRIES]]:
         if carry(board, plane, {-1 if sums[plane] >= 0 else 1: np.array([row])}):
             return

@@ -59,8 +59,7 @@ class _Shrinker:
         return self._options(cell)[1][plane]
 
     def _users(self, cell: int, plane: int) -> list[int]:
-        users = np.flatnonzero(self.board.links[:, plane]).tolist()
-        return [user for user in users if cell in (-1, user)]
+        return [user for user in self.board.users(plane) if cell in (-1, user)]
 
     def cost(self, cell: int, plane: int) -> float:
         """Rows lost for each unit of size saved. -1 stands for every cell, or every plane."""
@@ -80,7 +79,7 @@ class _Shrinker:
             return
         for user in self._users(cell, plane):
             self.board.link(user, self._without(user, plane)[1])
-            for kin in np.flatnonzero(self.board.ranks == self.board.ranks[user]).tolist():
+            for kin in self.board.cells_of(self.board.ranks[user]):
                 self.known.pop(kin, None)
 
 
@@ -94,7 +93,7 @@ def shrink(
     shrinker = _Shrinker(board, prices)
     parts = [(int(cell), -1) for cell in board.cells()]
     if prices.link > prices.plane:
-        parts += map(tuple, np.argwhere(board.links).tolist())
+        parts += [(cell, plane) for cell, plane in np.argwhere(board.links).tolist()]
     else:
         parts += [(-1, plane) for plane in np.flatnonzero(board.uses).tolist()]
     factors = np.exp(whim * rng.standard_normal(len(parts)))

@@ -47,7 +47,7 @@ def mend_convex(board: Board) -> None:
     """As `repair`, for a draft that is to keep its one cell."""
 
     def by_few_planes(board: Board, cell: int, own: np.ndarray, foes: np.ndarray) -> bool:
-        return np.count_nonzero(board.uses) < _MOST_SIDES and cuts.by_plane(board, cell, own, foes)
+        return len(board.planes(cell)) < _MOST_SIDES and cuts.by_plane(board, cell, own, foes)
 
     cell = board.cells()[0] if len(board.cells()) else board.add_cell(0)
     own = board.points[board.row_ranks == 0]

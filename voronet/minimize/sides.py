@@ -51,7 +51,7 @@ def near(
             inside[word] &= kept
     rows, groups, n = np.empty(64 * words, np.int64), np.empty(64 * words, np.int64), 0
     for group in range(1 + len(planes) * beside):
-        k = planes[group - 1] if group else 0
+        k = planes[group - 1] if group else np.int64(0)
         for word in range(words):
             bits = once[word] & ~(by_plane[k, word] ^ links[k] >> 1) if group else inside[word]
             while bits:

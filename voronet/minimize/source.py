@@ -29,7 +29,7 @@ class Source(NamedTuple):
 
     def blank(self) -> Network:
         data = self.data
-        units = np.zeros((0, data.n_features)), [], np.zeros((0, 0)), []
+        units = np.zeros((0, data.n_features)), np.zeros(0), np.zeros((0, 0)), np.zeros(0)
         names = data.feature_names
         return Network(*units, 0, classes=data.classes, feature_names=names, dtype=data.dtype)
 
@@ -65,13 +65,13 @@ def _distinct(rows: np.ndarray) -> int:
 
 
 def _among(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return np.isin(*(row_keys(each) for each in (points, rows)))
+    return np.isin(row_keys(points), row_keys(rows))
 
 
-def held_out(codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A mask of rows to judge by: a tenth, or up to a quarter of a small table, from each class."""
+def held_out(codes: np.ndarray, part: float, rng: np.random.Generator) -> np.ndarray:
+    """A mask of rows to judge by: `part` of each class, or up to a quarter in a small table."""
     n = len(codes)
-    share = min(0.25, max(0.1, 400 / n), 20_000 / n)
+    share = min(0.25, part * max(1, 4000 / n), 20_000 / n)
     order = np.lexsort((rng.random(n), codes))
     steps = np.diff(np.floor(np.arange(n + 1) * share + 0.5)) > 0
     apart = np.zeros(n, dtype=bool)

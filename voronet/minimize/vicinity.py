@@ -52,5 +52,5 @@ def pool(
         taught = guide.classify(points) if guide else teacher(made)
         known = np.isin(taught, codes[real])
         parts.append(Rows(points[known], taught[known]).narrow())
-    joined = Rows(*map(np.concatenate, zip(*parts, strict=True)))
+    joined = Rows.joined(*parts)
     return joined.take(rng.permutation(len(joined.codes)))
