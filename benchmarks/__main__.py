@@ -10,7 +10,7 @@ from benchmarks import data
 from benchmarks.report import Report, machine
 
 SUITES = ("predict", "onnx", "memory", "noise", "growth", "prototypes", "lvq", "startup")
-SUITES += ("minimize", "c", "features")
+SUITES += ("build", "minimize", "c", "features")
 
 
 @click.command()
@@ -42,6 +42,7 @@ def main(suite: str, sets: tuple[str, ...], folder: Path | None, effort: float) 
     prototypes  LVQ beside 1-NN, Hart's condensing and k-means
     lvq         an LVQ1 step beside a scalar loop; SETS are prototypes x features
     startup     whole processes on iris
+    build       the explicit network: time, size, memory; SETS are sizes (Linux)
     minimize    minimised networks beside CART, and an MLP and LVQ of equal accuracy
     c           the C header beside emlearn's kNN (gcc)
     features    time and memory of every feature and command; SETS are features, such as

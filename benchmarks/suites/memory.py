@@ -16,7 +16,7 @@ from benchmarks.truth import Truth
 
 DATA_SETS = ("banana", "cities", "optdigits")
 MILLION = 1_000_000
-SECONDS = 8  # at an effort of 1, a call that would take longer gets fewer rows
+SECONDS = 60  # at an effort of 1, a call that would take longer gets fewer rows
 FEW_POINTS = 60
 
 

@@ -1,12 +1,12 @@
-"""Minimised networks beside CART, and beside the smallest MLP and LVQ that are as accurate.
+"""Minimised networks beside full CART, and the smallest tree, MLP and LVQ that are as accurate.
 
-Those two are sized by bisection on the test rows, which favours them. Bytes count each number
-once: floats as float32 and indices in the narrowest type, with no search index and no code.
+Those three are sized on the test rows, which favours them. Bytes count floats as float32 and
+indices in the narrowest type, with no search index and no code.
 """
 
 import warnings
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ from benchmarks.report import Report, figure
 DATA_SETS = ("banana", "pendigits", "optdigits")
 TIME_LIMIT = 120  # seconds for one search, at an effort of 1
 WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256)
+LEAVES = tuple(round(2 ** (k / 2)) for k in range(2, 25))
 PROTOTYPES_A_CLASS = (1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
 
 
@@ -65,6 +66,7 @@ def _models(data: Data, report: Report, effort: float) -> Iterator[Fitted]:
         report.fail(f"{data.name}: keep='training' lost {missed} training rows")
     yield (small := _network(exact, data, "accuracy", effort))
     goal = small.accuracy(data)
+    yield _pruned_cart(data, goal)
     yield smallest(_mlp, WIDTHS, data, goal)
     counts = [round(share * len(exact.classes)) for share in PROTOTYPES_A_CLASS]
     yield smallest(_lvq, tuple(n for n in counts if n <= len(data.X)), data, goal)
@@ -82,7 +84,11 @@ def smallest(
 
     if (place := bisect_left(sizes, True, key=reaches)) < len(sizes):
         return tried[sizes[place]]
-    best = max(tried.values(), key=lambda fitted: fitted.accuracy(data))
+    return _nearest_miss(tried.values(), data)
+
+
+def _nearest_miss(tried: Iterable[Fitted], data: Data) -> Fitted:
+    best = max(tried, key=lambda fitted: fitted.accuracy(data))
     return best._replace(name=f"{best.name} (none was as accurate)")
 
 
@@ -95,13 +101,20 @@ def _network(exact: "voronet.Model", data: Data, keep: str, effort: float) -> Fi
     return Fitted(name, net.n_units, size, _on_one_core(small), seconds)
 
 
-def _cart(data: Data) -> Fitted:
-    tree, seconds = timed(DecisionTreeClassifier(random_state=0).fit, data.X, data.y)
+def _pruned_cart(data: Data, goal: float) -> Fitted:
+    """Large trees overfit, which would mislead a bisection, so every size is tried."""
+    trees = [_cart(data, "pruned CART", leaves) for leaves in LEAVES]
+    return next((t for t in trees if t.accuracy(data) >= goal), None) or _nearest_miss(trees, data)
+
+
+def _cart(data: Data, name: str = "CART", most_leaves: int | None = None) -> Fitted:
+    tree = DecisionTreeClassifier(max_leaf_nodes=most_leaves, random_state=0)
+    seconds = timed(tree.fit, data.X, data.y)[1]
     nodes, leaves = tree.tree_.node_count, tree.get_n_leaves()
     # In depth-first order a split needs its threshold, its feature and its second child.
     splits = nodes - leaves
     size = 4 * splits + _indices(splits, data.X.shape[1]) + _indices(splits, nodes)
-    return Fitted("CART", nodes, size + _indices(leaves, tree.n_classes_), tree.predict, seconds)
+    return Fitted(name, nodes, size + _indices(leaves, tree.n_classes_), tree.predict, seconds)
 
 
 def _mlp(data: Data, width: int) -> Fitted:
@@ -123,7 +136,7 @@ def _lvq(data: Data, n: int) -> Fitted:
 
 
 def _points(name: str, model: "voronet.Model", seconds: float) -> Fitted:
-    n = len(model.codebook.points)
+    n = model.summary().relevant_points or 0
     size = 4 * n * model.n_features + _indices(n, len(model.classes))
     return Fitted(name, n, size, _on_one_core(model), seconds)
 

@@ -34,3 +34,8 @@ def test_a_stump_has_one_split_and_two_leaves():
 def test_the_mlp_takes_raw_rows():
     mlp = minimize._mlp(DATA, 4)
     assert mlp.accuracy(DATA) > 0.9 and mlp.bytes == 4 * (2 * 4 + 4 + 4 + 1)
+
+
+def test_pruning_stops_at_the_first_tree_that_is_accurate_enough():
+    assert minimize._pruned_cart(DATA, 0.9).name == "pruned CART"
+    assert "none was as accurate" in minimize._pruned_cart(DATA, 1.1).name
