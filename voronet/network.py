@@ -63,7 +63,7 @@ class Network:
         shape = np.shape(self.weights)
         if len(shape) != 2 or not shape[1]:
             raise ValueError(f"weights must have shape (planes, features), not {shape}")
-        limits.check_network(*shape, np.size(self.cell_class), links=0)
+        limits.check_network(shape[0], shape[1], np.size(self.cell_class), links=0)
         origin = np.zeros(shape[1]) if self.origin is None else self.origin
         vars(self).update(
             weights=as_parameter("weights", self.weights, shape),

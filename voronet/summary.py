@@ -8,7 +8,6 @@ import numpy as np
 
 from voronet.precision import EPSILON
 
-
 KEEPS_BOUNDARY = "the whole boundary"
 KEEPS_NETWORK = "the network that it was given"
 KEEPS_TRAINING = "every training row"
