@@ -114,6 +114,6 @@ class Lookup:
             nearest = g.ArgMin(g.ReduceSumSquare(gaps, axes=[2], keepdims=0), axis=1)
             site = g.Reshape(g.GatherElements(listed, nearest, axis=1), ints(-1))
             group = g.Div(site, np.int64(self.scores.members.shape[1]))
-            return g.pick(g.packed(self.scores.group_class), group)
+            return g.pick(g.packed(self.scores.group_class, "group_class"), group)
 
         return g.revise(entries, g.Greater(entries, np.int64(self.first_list - 1)), work)

@@ -134,4 +134,6 @@ class Scores:
         squares = g.Slice(g.in_chunks(pairs, step, work, np.float64), ints(1), ints(2**62))
         unmeasured = g.Expand(np.float64(np.inf), g.Shape(due))
         table = g.ScatterND(unmeasured, g.Slice(pairs, ints(1), ints(2**62)), squares)
-        return g.pick(g.packed(self.group_class), g.ArgMin(table, axis=1, keepdims=0))
+        return g.pick(
+            g.packed(self.group_class, "group_class"), g.ArgMin(table, axis=1, keepdims=0)
+        )
