@@ -80,6 +80,21 @@ def test_a_convex_region_is_one_hidden_layer(d, inner):
     assert wrong_answers(network, X, y ^ inner, hard_queries(X, y)) == []
 
 
+@pytest.mark.parametrize("d", [2, 4, 8])
+def test_one_point_a_class_takes_one_at_the_most(d):
+    X, y = noise(3, d)
+    network = build_network(X, y)
+    assert (network.n_planes, network.n_cells, network.depth) == (3, 2, 1)
+
+
+def test_a_class_that_is_nearly_convex_is_not_taken_for_it():
+    X, y = island(4)
+    X[-1, 0] += 1e-3
+    network = build_network(X, y)
+    Q = np.r_[hard_queries(X, y), lattice(9, 4) / 4 - 1.0001]
+    assert network.depth == 2 and wrong_answers(network, X, y, Q) == []
+
+
 @pytest.mark.parametrize("d", [1, 2, 3, 4, 8])
 def test_other_regions_take_two(d):
     assert build_network(*noise(20, d, 2)).depth == 2

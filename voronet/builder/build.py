@@ -30,7 +30,8 @@ def build_network(
     prune_links : bool
         A cell is linked only to the planes that bound it.
     merge_cells : bool
-        Cells of a class become one where their union is convex.
+        Cells of a class become one where their union is convex. Above three dimensions, only
+        whole classes do.
     default_class : bool
         One class has no cells, and answers when no cell fires.
 

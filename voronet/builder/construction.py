@@ -13,9 +13,8 @@ from voronet.builder.wiring import Wiring, assemble, first_equals
 from voronet.codebook import Codebook
 from voronet.network import Network
 from voronet.precision import distinct_points
-from voronet.tessellation.delaunay import MOST_DIMENSIONS, delaunay_edges
-from voronet.tessellation.neighbours import DELAUNAY_POINTS, LP_POINTS
-from voronet.tessellation.span import affine_span
+from voronet.tessellation.delaunay import edges_if_cheap
+from voronet.tessellation.neighbours import LP_POINTS
 
 
 def construct(codebook: Codebook, switches: Switches) -> Network:
@@ -27,13 +26,13 @@ def construct(codebook: Codebook, switches: Switches) -> Network:
 
     alone = (codes == codes[0]).all()
     partition = not alone and cosine < width <= PARTITION_DIMENSIONS
-    edges = None if alone else _edges(codebook.sites[rows], None if partition else codes)
+    edges = None if alone else edges_if_cheap(codebook.sites[rows], None if partition else codes)
     if alone:
         rows, codes = rows[:1], codes[:1]
     elif edges is not None:
         relevant = np.unique(edges[codes[edges[:, 0]] != codes[edges[:, 1]]])
         if partition and len(relevant) < len(rows):
-            edges = _edges(codebook.sites[rows[relevant]], None)
+            edges = edges_if_cheap(codebook.sites[rows[relevant]])
         rows, codes = rows[relevant], codes[relevant]
     elif not partition:
         priority.check_pairs(codes, codebook.n_features)
@@ -61,14 +60,6 @@ def construct(codebook: Codebook, switches: Switches) -> Network:
         if shallow is not None and (boundary is None or _lies_on(frame, shallow, boundary)):
             wiring = shallow
     return assemble(frame, wiring, switches.merge_planes)
-
-
-def _edges(sites: np.ndarray, codes: np.ndarray | None) -> np.ndarray | None:
-    """`delaunay_edges`, or None if the sites are too many or span too many dimensions."""
-    span = affine_span(sites, MOST_DIMENSIONS)
-    if span is None or len(sites) > DELAUNAY_POINTS.get(span.rank, len(sites)):
-        return None
-    return delaunay_edges(span, codes)
 
 
 def _lies_on(frame: Frame, wiring: Wiring, boundary: np.ndarray) -> bool:

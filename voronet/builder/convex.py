@@ -1,13 +1,15 @@
 """The shallow construction: one cell for each class, where the classes are convex."""
 
+from collections.abc import Callable
+from functools import cache, partial
+
 import numpy as np
 from scipy.spatial import KDTree
 
 from voronet.builder.frame import MOST_STRAIN, Frame
 from voronet.builder.wiring import Wiring, first_equals, from_cells
-from voronet.tessellation.delaunay import MOST_DIMENSIONS, delaunay_edges
+from voronet.tessellation.delaunay import edges_if_cheap
 from voronet.tessellation.linear import FacetTests
-from voronet.tessellation.span import affine_span
 
 MOST_CLASSES = 12
 MOST_TESTS = 2_000
@@ -15,6 +17,8 @@ LP_STEPS = 1e9
 
 # Up to this many sites, LP tests find the edges. They pass over facets that only rounding made.
 FEW_SITES = 64
+
+Edges = Callable[[], np.ndarray | None]
 
 
 def wire_convex(frame: Frame, codes: np.ndarray) -> Wiring | None:
@@ -27,8 +31,9 @@ def wire_convex(frame: Frame, codes: np.ndarray) -> Wiring | None:
     cells, cell_class = [], []
     while 1 < len(left) <= MOST_CLASSES:
         rows = np.flatnonzero(np.isin(codes, left))
+        edges = cache(partial(edges_if_cheap, frame.sites[rows], codes[rows]))
         for code in sorted(left, key=lambda code: np.count_nonzero(codes == code)):
-            if (pairs := _convex_cell(frame, tests, rows, codes[rows] == code)) is not None:
+            if (pairs := _convex_cell(frame, tests, edges, rows, codes[rows] == code)) is not None:
                 break
         else:
             return None
@@ -51,13 +56,12 @@ def _is_long(frame: Frame, pairs: np.ndarray) -> bool:
 
 
 def _border(
-    frame: Frame, tests: FacetTests, rows: np.ndarray, inside: np.ndarray
+    frame: Frame, tests: FacetTests, edges: Edges, rows: np.ndarray, inside: np.ndarray
 ) -> np.ndarray | None:
     """The pairs (inner, outer) of `rows` that share a facet, or None once it is not worth it."""
-    if len(rows) > FEW_SITES and (span := affine_span(frame.sites[rows], MOST_DIMENSIONS)):
-        if (edges := delaunay_edges(span, inside)) is None:
-            return None
-        return rows[np.where(inside[edges[:, :1]], edges, edges[:, ::-1])]
+    if len(rows) > FEW_SITES and (found := edges()) is not None:
+        found = found[inside[found[:, 0]] != inside[found[:, 1]]]
+        return rows[np.where(inside[found[:, :1]], found, found[:, ::-1])]
     pairs = np.zeros((0, 2), np.int64)
     for site in rows[inside]:
         found = tests.facets(site, rows[rows != site], ~inside[rows != site])
@@ -69,7 +73,7 @@ def _border(
 
 
 def _convex_cell(
-    frame: Frame, tests: FacetTests, rows: np.ndarray, inside: np.ndarray
+    frame: Frame, tests: FacetTests, edges: Edges, rows: np.ndarray, inside: np.ndarray
 ) -> np.ndarray | None:
     """The pairs that bound the cells of ``rows[inside]`` together, if their union is convex."""
     sites, own, rest = frame.sites[rows], rows[inside], rows[~inside]
@@ -81,7 +85,7 @@ def _convex_cell(
     if _heights(frame, own, closest)[0].min() <= 0:
         return None
 
-    pairs = _border(frame, tests, rows, inside)
+    pairs = _border(frame, tests, edges, rows, inside)
     if pairs is None or not len(pairs) or frame.strain(pairs).max() > MOST_STRAIN:
         return None
     firsts, plane = np.unique(first_equals(frame, pairs), return_inverse=True)

@@ -1,6 +1,6 @@
 """The facets between classes, as polytopes. Plain Python, which `compiled` also hands to numba."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,13 +28,14 @@ def cut_facets(
 ) -> tuple[int, int]:
     """Fill in a piece for each `boundary` edge and orthant. Gives the count and the pool's top."""
     count, size = 0, space.dimension + 1
+    front: Any = np.int64(1)  # for a literal, numba would compile `clip` once more
     for edge in boundary:
         site, other = graph.edges[edge, 0], graph.edges[edge, 1]
         starts = graph.starts
         if starts[other + 1] - starts[other] < starts[site + 1] - starts[site]:
             site = other
         for first in range(0, space.orthants * size, size):
-            fresh, end = clip(space, first, first + size, size - 1, edge, np.int64(1), 0.0, top)
+            fresh, end = clip(space, first, first + size, size - 1, edge, front, 0.0, top)
             end = move(space.pool, fresh, end, top)
             for wall in graph.incident[starts[site] : starts[site + 1]]:
                 if wall != edge and end > top:

@@ -37,7 +37,7 @@ def wire_partition(
     frame: Frame, codes: np.ndarray, edges: np.ndarray, switches: Switches
 ) -> Wiring:
     """The wiring for sites of at least two classes, whose Delaunay `edges` are given."""
-    n_facets = np.count_nonzero(codes[edges[:, 0]] != codes[edges[:, 1]])
+    n_facets = int(np.count_nonzero(codes[edges[:, 0]] != codes[edges[:, 1]]))
     if n_facets > MOST_FACETS[frame.sites.shape[1]]:
         raise too_big(f"up to {n_facets:,} planes for {len(codes):,} points")
     if n_facets <= INTERPRETED_FACETS[frame.sites.shape[1]]:

@@ -68,7 +68,7 @@ def clip(
     Returns where the new vertices begin, after the old ones that stay, and where they end.
     `plane` may be its number plus that of all planes: a second name, for cutting by it again.
     Rounding scatters a chain of edges that lies in the plane to both its sides, and such cuts
-    would multiply the vertices. So the plane moves on, by up to three slacks, until it cuts cleanly.
+    would multiply the vertices. So the plane moves on, three slacks at most, to cut cleanly.
     """
     fresh = last = top
     for tries in range(7):

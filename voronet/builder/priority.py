@@ -113,7 +113,7 @@ def wire_by_priority(
     frame: Frame, codes: np.ndarray, others: Rivals, all_earlier: Rivals, switches: Switches
 ) -> Wiring:
     """Give each site the shorter of its two lists of links, if float64 can place their planes."""
-    cells, cell_class = [], []
+    cells, cell_class = list[np.ndarray](), []
     for code, pairs, shorter in zip(codes.tolist(), others, all_earlier, strict=True):
         if len(pairs) or not (switches.default_class or cells):
             better = len(shorter) < len(pairs) and frame.strain(shorter).max() <= MOST_STRAIN

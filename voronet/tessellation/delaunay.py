@@ -13,6 +13,9 @@ from voronet.tessellation.triangulation import Triangulation, triangulate
 # Beyond this many dimensions, a point has thousands of simplices.
 MOST_DIMENSIONS = 5
 
+# The most points, by dimension. Up to three there is no limit.
+MOST_POINTS = {4: 100_000, 5: 20_000}
+
 
 def relevant_points(sites: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """The ascending rows of the distinct `sites` whose cells border on another class.
@@ -22,9 +25,14 @@ def relevant_points(sites: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """
     if (codes == codes[0]).all():
         return np.zeros(1, np.int64)
-    span = affine_span(sites, MOST_DIMENSIONS)
-    edges = None if span is None else delaunay_edges(span, codes)
+    edges = edges_if_cheap(sites, codes)
     return np.arange(len(sites)) if edges is None else np.unique(edges)
+
+
+def edges_if_cheap(sites: np.ndarray, codes: np.ndarray | None = None) -> np.ndarray | None:
+    """The `delaunay_edges` of distinct `sites`, and None too if they span too many dimensions."""
+    span = affine_span(sites, MOST_DIMENSIONS)
+    return None if span is None else delaunay_edges(span, codes)
 
 
 def delaunay_edges(span: Span, codes: np.ndarray | None = None) -> np.ndarray | None:
@@ -39,7 +47,7 @@ def delaunay_edges(span: Span, codes: np.ndarray | None = None) -> np.ndarray | 
         edges = np.sort(np.c_[order[:-1], order[1:]])
         edges = edges[np.lexsort(edges.T[::-1])]
         return edges[codes[edges[:, 0]] != codes[edges[:, 1]]]
-    if (found := triangulate(span)) is None:
+    if n > MOST_POINTS.get(span.rank, n) or (found := triangulate(span)) is None:
         return None
     holds = _polytopes(found, n)
     keys = []

@@ -4,7 +4,7 @@ Plain Python, which `compiled` also hands to numba. Every simplex is positively 
 facet of the hull carries one more, whose last corner GHOST stands for a point beyond it.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from voronet.tessellation.predicates import estimate, exact_sign
 
 GHOST = -1
 FREE = -2
+
+# Indices are widened as they are read, so that numba compiles each function for one type.
+wide: Any = np.int64
 
 # What `Mesh.counts` holds.
 USED, SPARE, LAST, STAMP, STEPS, MET = range(6)
@@ -74,13 +77,13 @@ def locate(mesh: Mesh, point: int) -> int:
     simplex, previous = mesh.counts[LAST], -1
     ghost = place(mesh.corners, simplex, GHOST)
     if ghost >= 0:
-        simplex = np.int64(mesh.across[simplex, ghost])
+        simplex = wide(mesh.across[simplex, ghost])
     while place(mesh.corners, simplex, GHOST) < 0:
         first = (mesh.counts[STEPS] % 65521 * 40503) >> 7
         for turn in range(width):
             at = (first + turn) % width
             if mesh.across[simplex, at] != previous and probe(mesh, simplex, at, point) < 0:
-                simplex, previous = np.int64(mesh.across[simplex, at]), simplex
+                simplex, previous = wide(mesh.across[simplex, at]), simplex
                 break
         else:
             break
@@ -96,7 +99,7 @@ def dig(mesh: Mesh, point: int) -> int:
     size, done = 1, 0
     while done < size:
         for at in range(mesh.corners.shape[1]):
-            other = np.int64(mesh.across[cavity[done], at])
+            other = wide(mesh.across[cavity[done], at])
             if abs(marks[other]) != stamp:
                 marks[other] = -stamp
                 if conflict(mesh, other, point) > 0:
@@ -177,7 +180,7 @@ def find_ties(mesh: Mesh, tied: np.ndarray) -> None:
             for at in range(tied.shape[1]):
                 other = mesh.across[simplex, at]
                 if other > simplex and at != ghost:
-                    point = np.int64(mesh.corners[other, place(mesh.across, other, simplex)])
+                    point = wide(mesh.corners[other, place(mesh.across, other, simplex)])
                     if point != GHOST:
                         where = ghost if ghost >= 0 else tied.shape[1]
                         tied[simplex, at] = probe(mesh, simplex, where, point) == 0

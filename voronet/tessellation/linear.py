@@ -121,8 +121,8 @@ def _program(units: np.ndarray, costs: np.ndarray) -> Any:
 
     count, width = units.shape
     solver = highspy.Highs()
-    for option in {"output_flag": False, "presolve": "off"}.items():
-        solver.setOptionValue(*option)
+    solver.setOptionValue("output_flag", False)
+    solver.setOptionValue("presolve", "off")
     solver.setOptionValue("simplex_iteration_limit", 100 * width + 1000)
     none = np.zeros(0, np.int32)
     solver.addRows(width, np.zeros(width), np.zeros(width), 0, none, none, np.zeros(0))

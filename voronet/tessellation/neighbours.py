@@ -9,8 +9,7 @@ from voronet.tessellation.span import affine_span
 
 METHODS = ("auto", "delaunay", "lp")
 
-# The most points for each method; for Delaunay by dimension, and unlimited up to three.
-DELAUNAY_POINTS = {4: 100_000, 5: 20_000}
+# The most points and the most effort for LP tests.
 LP_POINTS = 2_000
 LP_STEPS = 3e11
 
@@ -29,8 +28,7 @@ def find_edges(sites: np.ndarray, method: str = "auto") -> tuple[np.ndarray, str
                 f"method='delaunay' takes up to {MOST_DIMENSIONS} dimensions; use method='lp'"
             )
         if span is not None:
-            edges = delaunay_edges(span) if n <= DELAUNAY_POINTS.get(span.rank, n) else None
-            if edges is None:
+            if (edges := delaunay_edges(span)) is None:
                 raise ValueError(
                     f"the triangulation of {n:,} points in {span.rank} dimensions is too big; "
                     + FEWER
