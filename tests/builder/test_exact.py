@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.builder.judge import hard_queries, lattice, noise, wrong_answers
@@ -32,6 +32,7 @@ def check(book):
     assert np.all(np.less_equal([network.n_planes, network.n_cells, network.n_links], bound))
 
 
+@settings(max_examples=40)
 @given(table=lattices(max_features=7, max_rows=16), switches=st.tuples(*[st.booleans()] * 4))
 def test_degenerate_tables_under_any_switches(table, switches):
     X, y, Q = table

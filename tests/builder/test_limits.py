@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_iris
 
 import voronet
 from tests.builder.judge import hard_queries, noise, wrong_answers
@@ -89,12 +90,13 @@ def test_looking_for_convex_classes_does_not_test_every_pair(monkeypatch):
     assert 0 < len(programs) < 60
 
 
-def test_iris_does_not_wait_for_a_compiler():
+def test_iris_does_not_wait_for_a_compiler(tmp_path):
+    np.savez(tmp_path / "iris.npz", *load_iris(return_X_y=True))
     script = """
-import sys, sklearn.datasets, voronet
-X, y = sklearn.datasets.load_iris(return_X_y=True)
+import sys, numpy, voronet
+X, y = numpy.load(sys.argv[1]).values()
 for columns in (2, 4):
     assert voronet.compile(X[:, -columns:], y).network.depth == 2
 sys.exit("numba" in sys.modules)
 """
-    subprocess.run([sys.executable, "-c", script], check=True)
+    subprocess.run([sys.executable, "-c", script, tmp_path / "iris.npz"], check=True)

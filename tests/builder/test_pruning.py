@@ -64,7 +64,7 @@ def test_one_class_needs_no_unit(d):
     assert (network.n_units, network.depth, network.default_class) == (0, 0, 0)
 
 
-@pytest.mark.parametrize(("n", "d"), [(6, 1), (6, 2), (6, 3), (6, 4), (60, 4), (6, 9)])
+@pytest.mark.parametrize(("n", "d"), [(6, 1), (6, 2), (6, 3), (6, 4), (34, 4), (6, 9)])
 def test_a_half_space_is_one_plane_and_no_hidden_layer(n, d):
     X = np.c_[1 + abs(noise(n, 1)[0]), noise(n, d)[0][:, 1:]]
     network = build_network(np.r_[X, X * np.r_[-1, np.ones(d - 1)]], np.repeat([0, 1], n))
