@@ -112,3 +112,9 @@ def test_small_jobs_load_no_heavy_library(tmp_path):
     """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
     assert done.stdout.strip() == b"[]", done.stderr
+
+
+def test_scaling_beside_a_far_outlier_does_not_blur_the_other_rows():
+    X = np.array([[0.0], [1e-3], [2e-3], [3e-3], [1e15]])
+    model = voronet.compile(X, [0, 1, 0, 1, 0], scale=True)
+    assert model.predict([[0.4e-3], [0.6e-3], [1.6e-3], [2.6e-3]]).tolist() == [0, 1, 0, 1]

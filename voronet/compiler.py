@@ -10,7 +10,7 @@ from voronet.codebook import Codebook
 from voronet.io.atomic import FilePath
 from voronet.model import Model
 from voronet.network import Network
-from voronet.precision import SMALLEST_VALUE, digest, distinct_points
+from voronet.precision import SMALLEST_VALUE, digest, distinct_points, round_origin
 from voronet.search.searcher import INDEXED_ROWS
 from voronet.summary import KEEPS_BOUNDARY, Claim
 
@@ -45,7 +45,7 @@ def compile(
     labels = validation.as_labels(y, len(rows))
     if table.dtype.kind in "iu" and rows.size and max(rows.max(), -rows.min()) >= 2.0**53:
         _require_apart(table, rows, labels, "subtract an offset from the largest features")
-    shift, matrix = _standardiser(rows) if scale and len(rows) else (None, None)
+    shift, matrix = _standardiser(rows, metric) if scale and len(rows) else (None, None)
     book = Codebook(rows, labels, shift=shift, matrix=matrix, metric=metric, feature_names=names)
     return _compile_codebook(
         book, prepare, Claim(KEEPS_BOUNDARY, table=digest(rows), scaled=bool(scale))
@@ -107,9 +107,14 @@ def _require_apart(true: np.ndarray, seen: np.ndarray, labels: np.ndarray, cure:
         raise ValueError(f"float64 cannot tell some differently labelled rows apart; {cure}")
 
 
-def _standardiser(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each feature's mean, and one over its standard deviation (1 for a constant feature)."""
+def _standardiser(rows: np.ndarray, metric: str) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's centre, and one over its standard deviation (1 for a constant feature).
+
+    Euclidean distances do not depend on the centre, so it is one that rounds little: outliers
+    could draw the mean so far away that subtracting it would blur the other rows.
+    """
     with np.errstate(all="ignore"):
         spread = rows.std(axis=0, dtype=np.float64)
         usable = (np.ptp(rows, axis=0) > 0) & (spread > 0) & np.isfinite(spread)
-        return rows.mean(axis=0, dtype=np.float64), 1 / np.where(usable, spread, 1)
+        centre = rows.mean(axis=0, dtype=np.float64) if metric == "cosine" else round_origin(rows)
+        return centre, 1 / np.where(usable, spread, 1)
