@@ -36,6 +36,15 @@ def test_a_tampered_file(small):
     onnx.save(altered(onnx.load("m.onnx"), "labels", swap_first_two), "m.onnx")
     result = small.run("verify m.onnx t.csv --probes 200 --json")
     assert result.exit_code == 1 and json.loads(result.stdout)["checks"][0]["faults"] == 4
+    assert "altered" in small.refusal("plot m.onnx -o out.png")
+
+
+def test_a_minimised_model_knows_its_table_though_rows_repeat(cli):
+    Path("t.csv").write_text(SMALL + "2,a,1,3\n")
+    Path("test.csv").write_text(SMALL.replace("5,b,5,5", "5,a,6,5"))
+    cli.ok("compile t.csv --label kind --ignore id --minimize training --jobs 1 -o m.vnet")
+    assert "the table's labels;" in cli.ok("verify m.vnet t.csv --label kind --probes 200")
+    assert "not the table" in cli.ok("verify m.vnet test.csv --label kind --probes 200")
 
 
 def test_verify_refusals(small):

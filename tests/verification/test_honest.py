@@ -70,6 +70,27 @@ def test_other_rows_of_the_same_number_are_not_called_a_fault():
     assert not verify(model, *other, against="table")
 
 
+@pytest.mark.parametrize("form", ["scores", "layers"])
+def test_a_table_with_one_edited_value_is_not_the_model_s(form):
+    X, y = table(4)
+    proto = voronet.compile(X, y, scale=True).to_onnx(form=form)
+    X[17, 2] += 0.001
+    with pytest.raises(ValueError, match="but not from these"):
+        verify(proto, X, y)
+
+
+def test_a_minimised_model_on_rows_that_it_never_promised():
+    X, y = table(2, 40)
+    small = voronet.compile(X, y).minimize(X, y, n_jobs=1)
+    assert verify(small, X[::-1], y[::-1]).checks[0].name == "labels"
+    edited = X.copy()
+    edited[0] = X[np.argmax(y != y[0])] + 1e-4
+    for rows, labels in (table(2, 300, seed=1), (edited, y)):
+        found = verify(small, rows, labels)
+        assert found.ok and found.accuracy < 1 and "not the table" in found.notes[0]
+        assert not verify(small, rows, labels, against="table")
+
+
 def test_prototypes():
     X, y = table(3)
     model = voronet.convert(voronet.Codebook([X[y == c].mean(axis=0) for c in "abc"], list("abc")))
@@ -86,10 +107,11 @@ def test_a_pipeline_s_map_is_trusted_and_that_is_said(dtype):
     steps = StandardScaler(), PCA(2), KNeighborsClassifier(1)
     model = voronet.convert(make_pipeline(*steps).fit(X, y))
     for artefact in (model, model.to_onnx(), model.to_onnx(dtype="float64")):
-        found = verify(artefact, X, y)
+        assert "stored in the artefact" in verify(artefact, X, y).reference
+        found = verify(artefact, X, y, against="table")
         assert found.ok and "table's rows" in found.reference and "on trust" in found.notes[0]
-    with pytest.raises(ValueError, match="affine map of its own"):
-        verify(model.to_onnx(form="layers"), X, y)
+    found = verify(model.to_onnx(form="layers"), X, y, against="table")
+    assert not found and "affine map of its own" in found.notes[0]
     assert verify(model.to_onnx(form="layers"), X, y, source=model)
 
 

@@ -52,9 +52,16 @@ def test_altered_onnx(options, form, name, change):
 def test_moving_every_point_does_not_pass():
     X, y = table(2, 20)
     proto = altered(voronet.compile(X, y).to_onnx(), "points", nudge(..., 0.1))
-    with pytest.raises(ValueError, match="was altered"):
-        voronet.verify(proto, X, y)
-    assert not voronet.verify(proto, X, y, against="table")
+    assert not voronet.verify(proto, X, y)
+
+
+def test_a_file_that_fails_its_checksum_is_a_fault_though_it_answers_well(tmp_path):
+    (X, y), path = table(2, 20), tmp_path / "m.onnx"
+    voronet.compile(X, y).to_onnx(path)
+    path.write_bytes(path.read_bytes().replace(b"voronet_scores", b"voronet_scored"))
+    assert faults(voronet.verify(path, X, y)) == {"rows": 0, "probes": 0, "checksum": 1}
+    with pytest.raises(ValueError, match="source has been altered"):
+        voronet.verify(voronet.compile(X, y), X, y, source=path)
 
 
 def test_a_vnet_with_one_label_changed(tmp_path):
@@ -126,9 +133,11 @@ def test_the_claims_of_minimised_models():
     X = np.linspace(-1, 1, 400)[:, None]
     y = 1 * (X[:, 0] > 0)
     training = claiming(half, keeps="every training row")
-    assert voronet.verify(training, np.r_[X, X[:1], X[:1]], np.r_[y, 0, 1])  # outvoted
+    assert voronet.verify(
+        training, np.r_[X, X[:1], X[:1]], np.r_[y, 0, 1], against="table"
+    )  # outvoted
     y[::50] ^= 1
-    assert faults(voronet.verify(training, X, y))["labels"] == 8
+    assert faults(voronet.verify(training, X, y, against="table"))["labels"] == 8
     assert voronet.verify(training, X, y, against="model")
 
     def measured(rows):

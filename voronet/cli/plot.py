@@ -124,6 +124,8 @@ def _load(path: str) -> "voronet.Model":
     from voronet.verification.artefacts import open_artefact
 
     artefact = open_artefact(path)
+    if artefact.altered:
+        raise ValueError(f"{path}: altered since voronet wrote it; export it again")
     if artefact.stored is None:
         raise ValueError(f"{path}: the layers form cannot be drawn; give the model's .vnet file")
     return voronet.convert(replace(artefact.stored, feature_names=artefact.feature_names))

@@ -24,11 +24,6 @@ if TYPE_CHECKING:
     show_default=True,
     help="The reference: DATA, if MODEL was made from it, or the model's stored arrays.",
 )
-@click.option(
-    "--scale/--no-scale",
-    default=None,
-    help="Whether DATA was compiled with --scale.  [default: read from MODEL]",
-)
 @click.option("--probes", type=click.IntRange(1), metavar="N", help="The most probes to check.")
 @click.option("--max-rows", type=click.IntRange(1), metavar="N", help="The most rows to check.")
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For the samples.")
@@ -40,7 +35,6 @@ def command(
     label: str | None,
     source: str | None,
     against: str,
-    scale: bool | None,
     probes: int | None,
     max_rows: int | None,
     seed: int,
@@ -58,12 +52,7 @@ def command(
 
     artefact, origin = open_artefact(model), open_artefact(source) if source else None
     table = read_labelled(data, artefact, label, ignore, reading)
-    settings: dict[str, Any] = {
-        "against": against,
-        "scale": scale,
-        "probes": probes,
-        "max_rows": max_rows,
-    }
+    settings: dict[str, Any] = {"against": against, "probes": probes, "max_rows": max_rows}
     with table.locating():
         outcome = verify(
             artefact, table.values, table.labels, source=origin, random_state=seed, **settings

@@ -1,9 +1,8 @@
 """The thing under test: how to run it, what it claims, and what it stores."""
 
-import json
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from voronet import validation
 from voronet.codebook import Codebook
 from voronet.compiler import load
+from voronet.export import checksum
 from voronet.model import Model
 from voronet.network import Network
 from voronet.search.searcher import INDEXED_ROWS
@@ -32,6 +32,7 @@ class Artefact:
     feature_names: validation.Names
     stored: Codebook | Network | None  # None for the layers form, whose wiring is not read back
     is_network: bool
+    altered: bool = False  # whether it is an ONNX file that fails its checksum
 
     @property
     def n_features(self) -> int:
@@ -60,7 +61,9 @@ def open_artefact(artefact: Any) -> Artefact:
         return _from_model(artefact)
     if isinstance(artefact, str | os.PathLike):
         if Path(artefact).suffix.lower() == ".onnx":
-            return _from_onnx(Path(artefact).read_bytes(), os.fspath(artefact))
+            content = Path(artefact).read_bytes()
+            opened = _from_onnx(content, os.fspath(artefact))
+            return replace(opened, altered=checksum.is_altered(content))
         return _from_model(load(artefact))
     import onnx
 
@@ -86,39 +89,27 @@ def _from_model(model: Model) -> Artefact:
 
 def _from_onnx(content: bytes, name: str) -> Artefact:
     import onnx
-    import onnxruntime
 
-    damaged = ValueError(f"{name}: damaged, or not an ONNX file that voronet wrote")
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
-    try:
-        session = onnxruntime.InferenceSession(
-            content, options, ["CPUExecutionProvider"], enable_fallback=0
-        )
-        metadata = session.get_modelmeta().custom_metadata_map
-        summary = Summary(**json.loads(metadata["summary"]))
-        validation.as_dtype(summary.dtype)
-        classes = validation.as_labels(json.loads(metadata["classes"]))
-        names = validation.as_names(json.loads(metadata["feature_names"]), summary.features)
-        layers = metadata["form"] == "layers"
-        graph = onnx.load_model_from_string(content).graph
-        stored = None if layers else _read_codebook(graph, classes, summary)
-    except Exception as error:  # onnxruntime's errors share no narrower base
-        raise damaged from error
+    from voronet.export.runner import Session
+
+    session = Session(content, name)
+    summary, classes, layers = session.summary(), session.classes, session.form == "layers"
+    stored = None
+    if not layers:
+        with session.guarded():
+            stored = _read_codebook(onnx.load_model_from_string(content).graph, classes, summary)
 
     def run(rows: np.ndarray) -> np.ndarray:
-        try:
-            labels, codes = session.run(["label", "class_index"], {"X": rows})
+        with session.guarded():
+            labels, codes = session.run(rows, "label", "class_index")
             known = ((codes >= 0) & (codes < len(classes))).reshape(len(rows))
             codes = np.where(known | (codes == NO_CLASS), codes, GARBLED)
             # Without string labels, `label` repeats the index.
             indices = classes.dtype.kind == "U" and labels.dtype != object
             due = codes if indices else classes[codes.clip(min=0)]
             return np.where(known & (labels != due), GARBLED, codes)
-        except Exception as error:
-            raise damaged from error
 
-    return Artefact(run, summary, classes, names, stored, layers)
+    return Artefact(run, summary, classes, session.feature_names, stored, layers)
 
 
 def _nodes(graph: "onnx.GraphProto") -> Iterator["onnx.NodeProto"]:
@@ -134,15 +125,7 @@ def _read_codebook(graph: "onnx.GraphProto", classes: np.ndarray, summary: Summa
 
     tensors = {tensor.name: tensor for tensor in graph.initializer}
     makers = {node.output[0]: node for node in _nodes(graph)}
-    # The class of each group is the vector that the nearest group's number is looked up in.
-    (lookup,) = {
-        makers[node.input[0]].input[0] if node.input[0] in makers else node.input[0]
-        for node in makers.values()
-        if node.op_type == "GatherElements"
-        and not node.attribute
-        and getattr(makers.get(node.input[1]), "op_type", "") == "ArgMin"
-    }
-    points, groups = to_array(tensors["points"]), to_array(tensors[lookup]).astype(np.int64)
+    points, groups = to_array(tensors["points"]), to_array(tensors["group_class"]).astype(np.int64)
     names = tensors.keys() & {"minus_shift", "matrix", "offset"}
     # Rows are mapped inside the loop; only unmapped points are mapped outside it.
     mapped = bool(names) and not any(n in names for node in graph.node for n in node.input)

@@ -3,10 +3,13 @@
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from voronet import validation
 from voronet.codebook import Codebook
 from voronet.network import Network
-from voronet.summary import KEEPS_BOUNDARY, KEEPS_TRAINING
+from voronet.precision import digest
+from voronet.summary import KEEPS_BOUNDARY, KEEPS_TRAINING, Summary
 from voronet.verification import references
 from voronet.verification.artefacts import Artefact, open_artefact
 from voronet.verification.judges import NearestPoint
@@ -26,7 +29,6 @@ def verify(
     *,
     source: Any = None,
     against: str = "auto",
-    scale: bool | None = None,
     probes: int | None = None,
     max_rows: int | None = None,
     random_state: int | None = 0,
@@ -42,9 +44,8 @@ def verify(
         The model that the artefact was exported from, to be trusted in place of its own arrays.
     against : "auto", "table" or "model"
         Whether `X` and `y` are the table that the model was made from, or other rows, on which
-        it is held to its stored arrays. "auto" goes by the number of rows and the base points.
-    scale : bool, optional
-        Whether the table was compiled with `scale`. By default this is read from the model.
+        it is held to its stored arrays. "auto" goes by the fingerprint that `compile` and
+        `minimize` leave in the summary; a converted model has none.
     probes, max_rows : int, optional
         The most probes and rows to check. By default, as many as a fixed amount of work allows.
     random_state : int or None
@@ -71,23 +72,23 @@ def verify(
     rows = validation.as_rows(X, subject.feature_names, subject.n_features)
     if not len(rows):
         raise ValueError("verify needs at least one row")
+    summary, trusted = subject.summary, source is not None
+    is_table = _is_own_table(summary, rows, trusted) if against == "auto" else against == "table"
     trial = Trial(subject, rows, validation.as_labels(y, len(rows)), max_rows, random_state)
 
-    summary = subject.summary
-    is_table = against == "table" or (against == "auto" and summary.rows in (None, len(rows)))
-    found = None
     if summary.keeps == KEEPS_BOUNDARY and is_table:
         assert not isinstance(stored, Network)
-        doubt = against == "auto"
-        found = _against_table(trial, stored, scale, probes, doubt, trusted=source is not None)
-    if found is None:
-        found = _against_model(trial, stored, probes, is_table, trusted=source is not None)
-    texts, checks, notes = found
+        texts, checks, notes = _against_table(trial, stored, probes)
+    else:
+        texts, checks, notes = _against_model(trial, stored, probes, is_table, trusted)
     if not checks:
         raise ValueError(
-            f"nothing to verify against: the file holds only the layers of a network, and the "
-            f"table is not one that it promises to reproduce; {_SOURCE}"
+            "nothing to verify against: the file holds only the layers of a network, and this is "
+            f"not the table that it was made from; give that table, or {_SOURCE}"
         )
+    if subject.altered:
+        checks.append(Check("checksum", 1, 0, 0, 1))
+        notes.append("the file has been altered since voronet wrote it")
     if len(trial.places) < len(rows):
         notes.append(f"a sample of {len(trial.places):,} rows was run; max_rows sets its size")
     accuracy = trial.right / len(trial.places)
@@ -95,8 +96,23 @@ def verify(
     return Verification(summary.keeps, reference, len(rows), accuracy, tuple(checks), tuple(notes))
 
 
+def _is_own_table(summary: Summary, rows: np.ndarray, trusted: bool) -> bool:
+    if summary.table is None:
+        return False
+    is_own = digest(rows) == summary.table
+    if not is_own and summary.rows == len(rows) and not trusted:
+        raise ValueError(
+            f"the model was compiled from {len(rows):,} rows, but not from these: one value at "
+            "least differs. To see where the model departs from this table, set against "
+            "(--against) to 'table'. If these are meant to be other rows, set it to 'model'"
+        )
+    return is_own
+
+
 def _read_source(source: Any, subject: Artefact) -> Codebook | Network:
     origin = open_artefact(source)
+    if origin.altered:
+        raise ValueError("source has been altered since voronet wrote it, so it cannot be trusted")
     if origin.stored is None:
         raise ValueError(f"source holds only the layers of a network; {_SOURCE}")
     ours, theirs = (f"{a.summary.keeps} on {a.n_features} features" for a in (subject, origin))
@@ -105,40 +121,19 @@ def _read_source(source: Any, subject: Artefact) -> Codebook | Network:
     return origin.stored
 
 
-def _against_table(
-    trial: Trial,
-    stored: Codebook | None,
-    scale: bool | None,
-    count: int | None,
-    doubt: bool,
-    trusted: bool,
-) -> Findings | None:
-    """Hold the artefact to the table's own boundary; None if the table is not the source's."""
-    options = references.table_references(trial.artefact, stored, trial.rows, trial.codes, scale)
+def _against_table(trial: Trial, stored: Codebook | None, count: int | None) -> Findings:
+    """Hold the artefact to the table's own boundary."""
+    options = references.table_references(trial.artefact, stored, trial.rows, trial.codes)
     first = options[0].judge
     assert isinstance(first, NearestPoint)
-    if doubt and stored is not None and not references.holds_points(first, stored):
-        if trusted:
-            return None
-        raise ValueError(
-            f"the model was compiled from {len(trial.rows):,} rows, as many as the table has, but "
-            "most of its base points are not among them. If this is that table, the model was "
-            "altered: set against (--against) to 'table'. For other rows, set it to 'model'"
-        )
     probes = trial.probe(references.suspects(stored, first), first, count)
     tried = [(trial.check_probes(option.judge, *probes), option) for option in options]
     beside, best = min(tried, key=lambda pair: pair[0].faults)
     assert isinstance(best.judge, NearestPoint)
     on_rows = trial.check_rows(best.judge, best.judge.distinct)
-    if doubt and stored is None and not on_rows.faults and beside.faults > beside.checked / 8:
-        raise ValueError(
-            "every row keeps its label, but the boundary is not the table's, plain or "
-            f"standardised. If the model has an affine map of its own, {_SOURCE}. If not, it was "
-            "altered: set against (--against) to 'table'"
-        )
     notes = list(best.notes)
-    if on_rows.faults and stored is None:
-        notes.append(f"if the model was not compiled from this table, {_SOURCE}")
+    if beside.faults and stored is None and trial.artefact.summary.table is None:
+        notes.append(f"if the model has an affine map of its own, {_SOURCE}")
     return [best.text], [on_rows, beside], notes
 
 
@@ -154,8 +149,11 @@ def _against_model(
     if summary.keeps == KEEPS_TRAINING and is_table:
         texts.append("the table's labels")
         checks.append(trial.check_labels())
-        if checks[-1].faults:
-            notes.append("if these are not the training rows, set against (--against) to 'model'")
+    elif summary.keeps == KEEPS_TRAINING:
+        notes.append(
+            "this is not the table that the model was minimised from, so its labels need not be "
+            "kept and were not checked; to check them, set against (--against) to 'table'"
+        )
     elif summary.accuracy is not None:
         texts.append(f"an accuracy of {summary.accuracy:.2%} on {summary.judged_on}")
         checks.append(trial.check_accuracy())
@@ -168,9 +166,9 @@ def _against_model(
     own = references.stored_reference(trial.artefact, stored, whose, trial.numbering)
     if not checks and not trusted:
         notes.append(
-            "the table is not the model's base points, so the stored arrays are taken on trust; "
-            "to check them too, give the table that it was compiled from, or source (--source)"
-            if isinstance(stored, Codebook)
+            "this is not the table that the model was compiled from, so the stored arrays are "
+            "taken on trust; to check them too, give that table, or source (--source)"
+            if summary.keeps == KEEPS_BOUNDARY and summary.table is not None
             else "the stored arrays are taken on trust; to check them too, give source (--source)"
         )
     probes = trial.probe(references.suspects(stored), own.judge, count)

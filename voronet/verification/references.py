@@ -12,11 +12,9 @@ import numpy as np
 from voronet.codebook import Codebook
 from voronet.io.tables.labels import identity
 from voronet.network import Network
-from voronet.validation import RowError
 from voronet.verification.artefacts import Artefact
 from voronet.verification.judges import Judge, NearestPoint, Thresholds
 
-_POINTS_SOUGHT = 32
 _MOST_SUSPECTS = 5000
 
 
@@ -62,59 +60,33 @@ def stored_reference(
 
 
 def table_references(
-    artefact: Artefact,
-    stored: Codebook | None,
-    rows: np.ndarray,
-    codes: np.ndarray,
-    scale: bool | None,
+    artefact: Artefact, stored: Codebook | None, rows: np.ndarray, codes: np.ndarray
 ) -> list[Reference]:
-    """The nearest-neighbour rule of the table: one, or for the layers form each that may apply."""
-    narrow = stored is not None and _is_float32(stored.points)
+    """The nearest-neighbour rule of the table. There are two if a float32 file in the layers form
+    may have been compiled from the rows as they are, or from the rows in float32."""
+    summary, narrow = artefact.summary, stored is not None and _is_float32(stored.points)
     tables = [rows]
-    if artefact.summary.dtype == "float32" and not _is_float32(rows):
+    if summary.dtype == "float32" and not _is_float32(rows):
         # Text that was printed from float32 reads back a little beside it.
         rounded = artefact.as_input(rows)
         tables = [rows, rounded] if stored is None else [rounded if narrow else rows]
-    if scale is None and stored is not None and _is_standardised(stored, rows):
-        scale = True
-    metric, references = artefact.summary.metric or "euclidean", list[Reference]()
+    text, precision = "direct search of the table's rows", "float64"
+    notes: tuple[str, ...] = ()
+    trusted: dict[str, Any] = {}
+    if summary.scaled:
+        text += ", standardised afresh"
+    elif summary.table is None and stored is not None:
+        trusted = {name: getattr(stored, name) for name in ("shift", "matrix", "offset")}
+        if any(part is not None for part in trusted.values()):
+            text, notes = f"{text}, mapped", ("the model's affine map is taken on trust",)
+        precision = "float32" if narrow and stored.mapped else precision
+    metric, references = summary.metric or "euclidean", []
+    text += ", by cosine" * (metric == "cosine")
     for table in tables:
-        for scaled in [False, True] if scale is None and stored is None else [scale]:
-            text, precision = "direct search of the table's rows", "float64"
-            notes: tuple[str, ...] = ()
-            parts: dict[str, Any] = {}
-            if scaled:
-                text, parts = f"{text}, standardised afresh", _standardiser(table)
-                if stored is not None and not _same_scale(stored, parts["matrix"]):
-                    notes = (
-                        "the stored scaling is not the table's; if the model was given a map of "
-                        "its own, set against (--against) to 'model'",
-                    )
-            elif scaled is None and stored is not None:
-                parts = {name: getattr(stored, name) for name in ("shift", "matrix", "offset")}
-                if any(part is not None for part in parts.values()):
-                    text, notes = f"{text}, mapped", ("the model's affine map is taken on trust",)
-                precision = "float32" if narrow and stored.mapped else precision
-            try:
-                book = Codebook(table, codes, metric=metric, **parts)
-            except RowError:
-                if references:  # such as a row at the mean, which rules out scaling for cosine
-                    continue
-                raise
-            judge = NearestPoint(book, codes, artefact, precision)
-            text += ", by cosine" * (metric == "cosine")
-            references.append(Reference(text, judge, notes))
+        parts = _standardiser(table) if summary.scaled else trusted
+        book = Codebook(table, codes, metric=metric, **parts)
+        references.append(Reference(text, NearestPoint(book, codes, artefact, precision), notes))
     return references
-
-
-def holds_points(judge: NearestPoint, stored: Codebook) -> bool:
-    """Whether most of a sample of the stored base points are among the judge's."""
-    some = slice(None, None, -(-len(stored.sites) // _POINTS_SOUGHT))
-    sample = stored.sites[some] if stored.mapped else judge.book.embed(stored.points[some])
-    if sample.shape[1] != judge.sites.shape[1]:
-        return False
-    reach = 1e-5 * np.ptp(judge.sites, axis=0).max()
-    return 2 * sum(each.min() ** 0.5 <= reach for each in judge.squares(sample)) > len(sample)
 
 
 def suspects(stored: Codebook | Network | None, table: NearestPoint | None = None) -> np.ndarray:
@@ -150,22 +122,7 @@ def _is_float32(values: np.ndarray) -> bool:
         return np.array_equal(values.astype(np.float32), values)
 
 
-def _standardiser(rows: np.ndarray) -> dict[str, np.ndarray]:
+def _standardiser(rows: np.ndarray) -> dict[str, Any]:
     spread = rows.std(axis=0, dtype=np.float64)
     spread[(spread == 0) | (rows == rows[0]).all(axis=0)] = 1
     return {"shift": rows.mean(axis=0, dtype=np.float64), "matrix": 1 / spread}
-
-
-def _is_standardised(stored: Codebook, rows: np.ndarray) -> bool:
-    """Whether the map looks like that of ``scale=True``: either of its halves is the table's."""
-    if stored.mapped or stored.offset is not None or stored.shift is None:
-        return False
-    if np.ndim(stored.matrix) != 1:
-        return False
-    due = _standardiser(rows)
-    same_shift = (abs(stored.shift - due["shift"]) * due["matrix"] < 1e-6).all()
-    return bool(same_shift) or _same_scale(stored, due["matrix"])
-
-
-def _same_scale(stored: Codebook, matrix: np.ndarray) -> bool:
-    return np.ndim(stored.matrix) == 1 and np.allclose(stored.matrix, matrix, rtol=1e-6, atol=0)
