@@ -79,7 +79,7 @@ def test_the_number_of_workers_changes_nothing():
     assert np.array_equal(a.weights, b.weights) and not (a.links != b.links).nnz
 
 
-def test_ctrl_c_gives_the_best_so_far(monkeypatch):
+def test_ctrl_c_in_a_worker_gives_the_best_so_far(monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
@@ -108,6 +108,8 @@ def test_float32_export_is_refused_where_it_would_lose_rows():
         ({"passes": ["tidy"]}, "tidy"),
         ({"time_limit": -1}, "time_limit"),
         ({"n_jobs": 0}, "n_jobs"),
+        ({"random_state": "a"}, "random_state"),
+        ({"passes": 3}, "passes"),
     ],
 )
 def test_refusals_name_the_cause(options, cause):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from voronet.network import Network
-from voronet.precision import ROUNDOFF64
+from voronet.precision import ROUNDOFF32, ROUNDOFF64
 from voronet.search.circuit import NetworkRunner
 
 
@@ -40,6 +40,17 @@ def surely_right(network: Network, rows: np.ndarray, codes: np.ndarray) -> np.nd
     return sure
 
 
+def lost_classes(network: Network, rows: np.ndarray, codes: np.ndarray, share: float) -> np.ndarray:
+    """A mask of the classes with no row right, or less than `share` of their rows.
+
+    A class that has no rows here is lost if the network never gives it.
+    """
+    sizes = np.bincount(codes, minlength=len(network.classes))
+    hits = np.bincount(codes[answers(network, rows) == codes], minlength=len(sizes))
+    given = np.isin(np.arange(len(sizes)), np.append(network.cell_class, network.default_class))
+    return np.where(sizes > 0, (hits == 0) | (hits < share * sizes), ~given)
+
+
 def least_margin(network: Network, rows: np.ndarray, codes: np.ndarray) -> float:
     """How far the worst placed row can move, at least, and keep its class."""
     lengths = np.linalg.norm(network.weights, axis=1) + 1e-200
@@ -62,6 +73,11 @@ def as_float32(rows: np.ndarray) -> np.ndarray:
 
 
 def shortened(network: Network) -> Network:
-    """The network with weights that float32 holds, so that its files are half the size."""
+    """The network with weights that float32 holds, so that its files are half the size.
+
+    It stays as it is if some are too large or too small for float32.
+    """
     weights, bias = as_float32(network.weights), as_float32(network.bias)
-    return replace(network, weights=weights, bias=bias) if np.isfinite(bias).all() else network
+    pairs = (weights, network.weights), (bias, network.bias)
+    faithful = all(np.allclose(*pair, rtol=2 * ROUNDOFF32, atol=0) for pair in pairs)
+    return replace(network, weights=weights, bias=bias) if faithful else network

@@ -3,19 +3,20 @@
 import warnings
 from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from voronet.minimize import checking, keep_accuracy, passes
+from voronet.minimize import checking, fewest, keep_accuracy, passes
 from voronet.minimize.draft import OBJECTIVES
 from voronet.minimize.job import Job, Table
 from voronet.minimize.keep_accuracy import Descent, Entry
 from voronet.minimize.keep_training import keep_training
 from voronet.minimize.report import Report
 from voronet.minimize.rounds import Rounds
-from voronet.minimize.source import Source, held_out
+from voronet.minimize.source import Source, among, held_out
 from voronet.network import Network
 from voronet.precision import digest, distinct_points
 from voronet.search.batches import count_workers
@@ -77,14 +78,15 @@ class Minimiser:
         _require_number("tolerance", tolerance, Real, 0, 1)
         _require_number("max_units", max_units, Integral, 0, np.inf)
         steps = None if chain is None else passes.resolve(chain)
-        if keep == "training":
-            if tolerance is not None or self.validation:
-                raise ValueError("tolerance and validation are for keep='accuracy'")
-            outcome = self._training(steps)
-        else:
-            if tolerance is None and max_units is None:
-                tolerance = _TOLERANCE
-            outcome = self._accuracy(tolerance, max_units, steps)
+        if keep == "training" and (tolerance is not None or self.validation):
+            raise ValueError("tolerance and validation are for keep='accuracy'")
+        if tolerance is None and max_units is None:
+            tolerance = _TOLERANCE
+        with self.rounds.interruptible():
+            if keep == "training":
+                outcome = self._training(steps)
+            else:
+                outcome = self._accuracy(tolerance, max_units, steps)
         if max_units is not None and outcome.network.n_units > max_units:
             raise ValueError(
                 f"the smallest network found has {outcome.network.n_units} units, over "
@@ -112,6 +114,7 @@ class Minimiser:
             network = keep_training(job)
         else:
             network = self._chain(job, steps, job.table, goal=1)
+            job.log_bound(fewest.lower_bound(*job.table), network)
         if checking.surely_right(short := checking.shortened(network), *job.table).all():
             network = short
         return self._outcome(job, network, job.table, Claim(KEEPS_TRAINING))
@@ -125,10 +128,17 @@ class Minimiser:
             source, fair = self.source.refitted(table, judge)
             job = self._job(source, table)
             job.report.optimistic = not fair
-        job.report.source_accuracy = float(np.mean(job.teacher(judge.rows) == judge.codes))
+        right = job.teacher(judge.rows) == judge.codes
+        job.report.source_accuracy = float(right.mean())
+        # The source's network has seen any left-out rows, so there the refitted source stands in.
+        if self.validation and job.given is not None:
+            right = checking.answers(job.given, judge.rows) == judge.codes
+        if repeats := int(among(judge.rows, job.table.rows).sum()):
+            job.report.notes.append(f"Judging rows that repeat a training row: {repeats:,}.")
+            job.report.optimistic |= 2 * repeats > len(judge.codes)
         kind = "validation" if self.validation else "left-out"
         judged_on = f"{len(judge.codes):,} {kind} rows" + " (optimistic)" * job.report.optimistic
-        return Descent(job, judge), judged_on
+        return Descent(job, judge, right), judged_on
 
     def _accuracy(
         self, tolerance: float | None, max_units: int | None, steps: passes.Chain | None
@@ -147,8 +157,9 @@ class Minimiser:
         return self._judged(descent, entry, judged_on)
 
     def frontier(self) -> list[Outcome]:
-        descent, judged_on = self._descent()
-        return [self._judged(descent, e, judged_on) for e in keep_accuracy.frontier(descent)]
+        with self.rounds.interruptible():
+            descent, judged_on = self._descent()
+            return [self._judged(descent, e, judged_on) for e in keep_accuracy.frontier(descent)]
 
     def _chain(self, job: Job, steps: passes.Chain, judge: Table, goal: float) -> Network:
         """Run the user's passes on the source's network. One that does harm is undone."""
@@ -168,6 +179,7 @@ class Minimiser:
                     and result.n_features == network.n_features
                 ):
                     raise ValueError(f"pass {name} must return a Network of the same classes")
+                result = replace(result, feature_names=network.feature_names, dtype=network.dtype)
                 job.log(name, result, new := score(result))
                 grew = job.size(result) > job.size(network) and accuracy >= goal
                 if grew or new < min(accuracy, goal):
@@ -192,9 +204,9 @@ class Minimiser:
         report.passes.append(
             job.step("result", network, 1 if claim.accuracy is None else claim.accuracy)
         )
-        sizes = np.bincount(codes, minlength=len(network.classes))
-        hits = np.bincount(codes[checking.answers(network, rows) == codes], minlength=len(sizes))
-        lost = (hits == 0) | ((2 * hits < sizes) & (claim.accuracy is not None))
+        lost = checking.lost_classes(
+            network, rows, codes, share=0 if claim.accuracy is None else 0.5
+        )
         report.lost_classes = network.classes[lost].tolist()
         narrow = checking.surely_right(network, checking.as_float32(kept.rows), kept.codes).all()
         names = tuple(map(str, report.lost_classes))

@@ -10,6 +10,7 @@ import numpy as np
 from voronet.minimize import vicinity
 from voronet.minimize.coordinates import Frame, choose_frame
 from voronet.minimize.draft import Prices, Rows
+from voronet.minimize.fewest import Bound
 from voronet.minimize.report import Report, Step
 from voronet.minimize.rounds import Rounds
 from voronet.minimize.vicinity import Teacher
@@ -70,3 +71,8 @@ class Job:
 
     def log(self, name: str, network: Network, accuracy: float) -> None:
         self.report.passes.append(self.step(name, network, accuracy))
+
+    def log_bound(self, bound: Bound, network: Network) -> None:
+        """Record the lower bound, and whether `network`, which keeps every row, meets it."""
+        self.report.lower_bound, self.report.bound_reason = bound
+        self.report.optimal = network.n_planes <= bound.planes

@@ -34,14 +34,15 @@ class Entry(NamedTuple):
 class Descent:
     """Restarts that shrink side by side. Every network met on the way is in `entries`."""
 
-    def __init__(self, job: Job, judge: Table) -> None:
+    def __init__(self, job: Job, judge: Table, given_right: np.ndarray) -> None:
+        """`given_right` marks the judging rows that the source's own network is credited with."""
         self.job, self.judge, self.rounds = job, judge, job.rounds
         self.entries: list[Entry] = []
         self.drafts: list[Draft] = []
         commonest = np.array([np.bincount(job.table.codes).argmax()])
         self.add(job.whole.network(Draft.empty(job.blank.n_features, commonest), job.blank))
         if job.given is not None:
-            self.add(job.given)
+            self.entries.append(Entry(job.given, given_right))
 
     @cached_property
     def pool(self) -> Rows:
@@ -140,35 +141,32 @@ def smallest(descent: Descent, goal: float, max_units: int | None) -> Entry:
     """The smallest network whose accuracy reaches `goal`."""
     job = descent.job
 
+    def within() -> list[Entry]:
+        return [e for e in descent.by_size() if max_units is None or e.network.n_units <= max_units]
+
     def passing() -> list[Entry]:
-        entries = (e for e in descent.by_size() if e.accuracy >= goal - 1e-12)
-        return [e for e in entries if max_units is None or e.network.n_units <= max_units]
+        return [e for e in within() if e.accuracy >= goal - 1e-12]
 
     def hopeless(entries: list[Entry]) -> bool:
-        return (
-            max(e.accuracy for e in entries)
-            < goal - 0.01 - 1 / np.sqrt(len(descent.judge.codes)) / 2
-        )
+        chance = 1 / np.sqrt(len(descent.judge.codes)) / 2
+        return bool(max(e.accuracy for e in entries) < goal - 0.01 - chance)
 
     with job.rounds.stage("Minimising"):
         for scale in (1, 3):
-            if (job.rounds.stopped() and scale > 1) or any(
-                not e.network.n_units for e in passing()
-            ):
+            if job.n_classes == 1 or any(not e.network.n_units for e in passing()):
                 break
             descent.start(scale * descent.usual_prototypes(), restarts=2)
             descent.lessen_until(hopeless, _KEPT_A_ROUND)
             size = job.size(passing()[0].network) if passing() else np.inf
             smaller = [e for e in descent.entries if not e.fit and job.size(e.network) < size - 0.5]
             descent.polish(sorted(smaller, key=lambda entry: -entry.accuracy)[:4])
-            if passing():
+            if passing() or job.rounds.stopped():
                 break
     if not passing() and not job.rounds.stopped() and (exact := job.exact()) is not None:
         descent.add(exact)
     if not passing():
-        within = [e for e in descent.by_size() if not max_units or e.network.n_units <= max_units]
-        best = max(within, key=lambda entry: entry.accuracy)
-        limit = f"within max_units={max_units} " if max_units else ""
+        best = max(within(), key=lambda entry: entry.accuracy)
+        limit = "" if max_units is None else f"within max_units={max_units} "
         cure = "allow more time" if job.rounds.cut_short else "raise tolerance"
         raise ValueError(
             f"no network {limit}reached an accuracy of {goal:.4f}; the best has "

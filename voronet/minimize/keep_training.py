@@ -99,6 +99,8 @@ class _Search:
                     walks[i] = walk
         if walks:
             job.log("shrink and retrain", self._leader(walks), 1)
+        elif self.best is None:
+            raise KeyboardInterrupt  # it ended the workers' first round, so there is no network
         for walk in sorted(walks, key=lambda walk: walk.best.size(job.prices)):
             if self.best is None or walk.best.size(job.prices) <= job.size(self.best):
                 self.offer_draft("merge and centre", walk.best, job.frame)
@@ -160,8 +162,6 @@ def keep_training(job: Job) -> Network:
     convex = search.simple_shapes()
     if not search.unbeatable():
         search.walk(convex)
-        if search.best is None and job.rounds.cut_short and not job.rounds.expired():
-            raise KeyboardInterrupt
         search.own_network(job.given or (job.exact() if search.best is None else None))
         by_planes = job.prices == OBJECTIVES["planes"] or (search.best and search.best.n_cells == 1)
         if by_planes and fewest.is_small(*job.table.rows.shape):
@@ -171,6 +171,5 @@ def keep_training(job: Job) -> Network:
             "no network was found that keeps every row by a margin that rounding cannot cross; "
             "some differently labelled rows are nearly equal, so merge them or use keep='accuracy'"
         )
-    job.report.lower_bound, job.report.bound_reason = search.bound
-    job.report.optimal = search.best.n_planes <= search.bound.planes
+    job.log_bound(search.bound, search.best)
     return search.best

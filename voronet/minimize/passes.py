@@ -57,7 +57,7 @@ def repair(network: Network, X: Any, y: Any) -> Network:
 
 def resolve(chain: Sequence[Any]) -> Chain:
     """Passes given as functions or by name, each with its name."""
-    for step in [chain] if isinstance(chain, str) or callable(chain) else chain:
+    for step in chain if isinstance(chain, list | tuple) else [chain]:
         if step is chain or not (callable(step) or step in __all__):
             raise ValueError(f"passes must be a list of functions or of {__all__}, not {step!r}")
     steps = [step if callable(step) else globals()[step] for step in chain]
@@ -69,6 +69,8 @@ def as_table(source: Any, X: Any, y: Any) -> Table:
     rows = validation.as_rows(X, source.feature_names, source.n_features).astype(float, copy=False)
     if not len(rows):
         raise ValueError("there must be at least one row")
+    if not (placed := np.isfinite(source.embed(rows)).all(axis=1)).all():
+        raise validation.RowError(int(placed.argmin()), None, source.fault)
     places = {label: code for code, label in enumerate(source.classes.tolist())}
     labels, codes = np.unique(validation.as_labels(y, len(rows)), return_inverse=True)
     if unknown := [label for label in labels.tolist() if label not in places]:

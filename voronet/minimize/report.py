@@ -48,8 +48,8 @@ class Report:
             lines.append(f"The source's accuracy is {self.source_accuracy:.4f}.")
         if self.optimistic:
             lines.append(
-                "The estimate is optimistic: the source could not be refitted without the "
-                "left-out rows. Give validation rows for a fair one."
+                "The estimate is optimistic: the source or the search has seen the rows that "
+                "judge it. Give new validation rows for a fair one."
             )
         if self.lower_bound is not None:
             verdict = "optimal" if self.optimal else "not proved optimal"

@@ -1,5 +1,7 @@
 """Runs restarts side by side, a round at a time, so that the search can stop between rounds."""
 
+import signal
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -27,28 +29,59 @@ class Rounds:
     """Hands out seeds and watches the clock. The seeds do not depend on the number of workers."""
 
     def __init__(self, seed: Any, n_jobs: int | None, time_limit: float | None) -> None:
-        self.rng = np.random.default_rng(seed)
-        self.started, self.cut_short = time.monotonic(), False
+        if isinstance(seed, np.random.RandomState):  # NumPy takes one itself only from 2.2 on
+            seed = seed.randint(2**31 - 1)
+        try:
+            self.rng = np.random.default_rng(seed)
+        except (TypeError, ValueError):
+            raise ValueError(
+                "random_state must be a whole number of at least 0, a RandomState, a Generator "
+                f"or None, not {seed!r}"
+            ) from None
+        self.started, self.cut_short, self._presses = time.monotonic(), False, 0
         self._deadline = np.inf if time_limit is None else self.started + time_limit
         self._n_jobs = -1 if n_jobs is None else n_jobs
         self._advance: Callable[[int], object] = lambda _: None
 
     def stopped(self) -> bool:
         """Whether time is up or the user has pressed Ctrl-C."""
-        self.cut_short |= self.expired()
+        self.cut_short |= self._presses > 0 or time.monotonic() >= self._deadline
         return self.cut_short
 
-    def expired(self) -> bool:
-        return time.monotonic() >= self._deadline
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """A block in which Ctrl-C acts as the time limit does, and only a second one raises."""
+
+        def pressed(*_: object) -> None:
+            self._presses += 1
+            if self._presses > 1:
+                raise KeyboardInterrupt
+
+        if (
+            threading.current_thread() is not threading.main_thread()
+            or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+        ):
+            yield  # the signal is not ours to handle
+            return
+        signal.signal(signal.SIGINT, pressed)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
 
     @contextmanager
     def stage(self, title: str) -> Iterator[None]:
-        """A block with a progress bar. Ctrl-C ends it, and the search, without an exception."""
+        """A block with a progress bar.
+
+        Worker processes get a terminal's Ctrl-C too, and raise. That ends the block and the search.
+        """
         try:
             # With one BLAS thread, sums come out the same however many workers there are.
             with progress.bar(title) as self._advance, _libraries().limit(limits=1):
                 yield
         except KeyboardInterrupt:
+            if self._presses > 1:
+                raise
             self.cut_short = True
 
     def each(self, step: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> list[Any]:

@@ -10,6 +10,11 @@ from voronet.prototypes.starts import place
 _ROWS_A_PROTOTYPE = 40
 _SUM_AT_PROTOTYPE = 5.0
 _MOST_PLANES = 6000
+_DISTANCES_AT_ONCE = 1 << 20
+
+
+def _squares(site: np.ndarray, points: np.ndarray) -> np.ndarray:
+    return cdist(site[None], points, "sqeuclidean")[0]
 
 
 def seed(rows: Rows, order: np.ndarray, n: int, rng: np.random.Generator) -> Draft:
@@ -17,18 +22,20 @@ def seed(rows: Rows, order: np.ndarray, n: int, rng: np.random.Generator) -> Dra
     draft = Draft.empty(rows.points.shape[1], order)
     sites, ranks = place(Labelled(rows.points, draft.ranks_of(rows.codes)), n, "kmeans", rng)
     some = rows.points[rng.permutation(len(rows.codes))[: _ROWS_A_PROTOTYPE * n]]
-    squares = cdist(sites, np.vstack([some, sites]), "sqeuclidean")
-    owners = squares.argmin(axis=0)
+    some = np.vstack([some, sites], dtype=float)
+    pieces = np.array_split(some, len(some) * len(sites) // _DISTANCES_AT_ONCE + 1)
+    owners = np.concatenate([cdist(piece, sites, "sqeuclidean").argmin(axis=1) for piece in pieces])
     cells = np.flatnonzero(ranks < len(order) - 1)
     pairs = []
     for number, cell in enumerate(cells):
         rivals = np.flatnonzero(ranks[owners] > ranks[cell])
+        squares = _squares(sites[cell], some)
         for _ in range(np.clip(_MOST_PLANES // n, 5, 24)):
             if not len(rivals):
                 break
-            other = owners[rivals[squares[cell, rivals].argmin()]]
+            other = owners[rivals[squares[rivals].argmin()]]
             pairs.append((number, cell, other))
-            rivals = rivals[squares[cell, rivals] < squares[other, rivals]]
+            rivals = rivals[squares[rivals] < _squares(sites[other], some[rivals])]
     numbers, own, other = np.array(pairs, dtype=np.int64).reshape(-1, 3).T
     gaps = (sites[own] - sites[other]).astype(float)
     weights = gaps * (2 * _SUM_AT_PROTOTYPE / (np.square(gaps).sum(axis=1) + 1e-12))[:, None]

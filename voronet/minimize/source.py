@@ -44,19 +44,21 @@ class Source(NamedTuple):
         """The source as `table` alone would have made it, and whether that could be done.
 
         It can if the source is the nearest-neighbour rule on these very rows. Otherwise at least
-        the base points that are judging rows are taken out.
+        the base points that are judging rows are taken out. A full matrix stays, and may have
+        been learnt from their labels.
         """
         book = self.data
         if isinstance(book, Network) or book.mapped:
             return self, False
         rows = np.vstack([table.rows, judge.rows])
-        fair = bool(_among(book.points, rows).all()) and (self.rows or 0) >= _distinct(rows)
+        fair = bool(among(book.points, rows).all()) and (self.rows or 0) >= _distinct(rows)
         if fair:
             kept = distinct_points(*table)
             book = replace(book, points=table.rows[kept.rows], labels=book.classes[kept.codes])
-        elif len(others := np.flatnonzero(~_among(book.points, judge.rows))):
+        elif len(others := np.flatnonzero(~among(book.points, judge.rows))):
             book = book.select(others, book.codes[others])
         engine = Searcher(book.sites, book.codes)
+        fair = fair and np.ndim(book.matrix) < 2
         return Source(book, engine, len(book.points), None, lambda: build_network(book)), fair
 
 
@@ -64,7 +66,8 @@ def _distinct(rows: np.ndarray) -> int:
     return len(distinct_points(rows, np.zeros(len(rows), np.int64)).rows)
 
 
-def _among(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def among(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """For each of `points`, whether it is one of `rows`."""
     return np.isin(row_keys(points), row_keys(rows))
 
 
