@@ -26,6 +26,13 @@ def test_verify_passes_and_finds_the_labels(small):
     assert facts["ok"] and [check["checked"] for check in facts["checks"]] == [4, 200]
 
 
+def test_verify_passes_over_columns_that_the_model_does_not_take(small):
+    rows = [f"{n},{row},x,y" for n, row in enumerate(SMALL.split()[1:])]
+    Path("wide.csv").write_text("\n".join([",id,kind,u,v,note,note", *rows]))
+    for option in ("", "--label KIND"):
+        assert "100.00%" in small.ok(f"verify m.vnet wide.csv --probes 200 {option}")
+
+
 def test_a_fault_sets_the_status_and_names_the_line(small):
     Path("t.csv").write_text(SMALL.replace("5,b", "5,a"))
     result = small.run("verify m.vnet t.csv --probes 200")

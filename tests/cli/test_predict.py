@@ -54,3 +54,21 @@ def test_refusals(cli, model):
     Path(model).write_bytes(Path(model).read_bytes()[:200])
     for line in (f"predict {model} a.csv", f"info {model}", f"export {model} -o new.onnx"):
         assert model in cli.refusal(line)
+
+
+def test_a_last_feature_that_looks_like_labels_is_not_dropped_for_them(cli):
+    Path("first.csv").write_text("0,5,0\n1,9,0\n2,14,0\n")
+    cli.ok("compile first.csv --label 1 -o first.vnet")
+    assert "--ignore 1 or --ignore 3" in cli.refusal("predict first.vnet first.csv")
+    assert cli.labels("first.vnet first.csv --ignore 1") == ["0", "1", "2"]
+    Path("last.csv").write_text("0,5,0\n0,9,1\n0,14,2\n")
+    cli.ok("compile last.csv -o last.vnet")
+    assert cli.labels("last.vnet last.csv") == ["0", "1", "2"]
+
+
+def test_words_in_a_feature_may_be_the_labels_only_when_compiling(cli):
+    Path("t.csv").write_text("kind,x,y\na,1,2\nb,3,4\n")
+    assert "--label" in cli.refusal("compile t.csv")
+    Path("bare.csv").write_text("1,2,3,a\n4,5,6,b\n")
+    cli.ok("compile bare.csv -o m.vnet")
+    assert "--label" not in cli.refusal("predict m.vnet t.csv")

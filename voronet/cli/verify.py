@@ -68,23 +68,14 @@ def command(
 def read_labelled(
     path: str, model: Any, label: str | None, ignore: Sequence[str], reading: dict[str, Any]
 ) -> "Dataset":
-    """The model's columns of a table, and its labels: by default the last column left over."""
+    """The model's columns of a table, and its labels."""
     from voronet.io.tables import Options, columns, open_table
     from voronet.io.tables.dataset import read_dataset
     from voronet.io.tables.labels import identity
 
     names = model.feature_names or ((label,) if label else ())
     with open_table(path, Options(**reading, likely_part="train", likely_names=names)) as table:
-        features, labels = columns.for_training(table, label, ignore)
-        if table.names and model.feature_names:
-            present, features = [*features, labels], columns.for_model(table, model, ignore)
-            spare = [column for column in present if column not in features]
-            if not spare or (label is not None and labels in features):
-                raise table.fault("there is no column of labels beside the model's features")
-            labels = spare[-1]
-        elif len(features) != model.n_features:
-            counts = f"{len(features)} columns beside the labels, but the model takes"
-            raise table.fault(f"the table has {counts} {model.n_features}")
+        features, labels = columns.for_scoring(table, model, label, ignore)
         dataset = read_dataset(table, features, labels)
     known = set(map(identity, model.classes.tolist()))
     if label is None and known.isdisjoint(map(identity, set(dataset.labels.tolist()))):

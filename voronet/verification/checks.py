@@ -171,6 +171,8 @@ def _against_model(
             if summary.keeps == KEEPS_BOUNDARY and summary.table is not None
             else "the stored arrays are taken on trust; to check them too, give source (--source)"
         )
+        if summary.keeps == KEEPS_BOUNDARY and summary.table is None:
+            notes.append("if these rows are its base points, set against (--against) to 'table'")
     probes = trial.probe(references.suspects(stored), own.judge, count)
     checks += [trial.check_rows(own.judge), trial.check_probes(own.judge, *probes)]
     return [*texts, own.text], checks, notes

@@ -89,6 +89,7 @@ class Verification:
         lines += [("note", note) for note in self.notes]
         shown = []
         for kind, most in ((FAULT, 5), (TIE, 2), (ROUNDING, 2)):
-            shown += [str(each) for each in self.differences if each.kind == kind][:most]
+            distinct = dict.fromkeys(str(each) for each in self.differences if each.kind == kind)
+            shown += list(distinct)[:most]
         verdict = "Passed: no fault" if self.ok else f"FAILED: {self.faults:,} faults"
         return "\n".join([*(f"{name:<11}{text}" for name, text in lines), *shown, verdict])

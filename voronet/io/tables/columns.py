@@ -41,12 +41,35 @@ def for_model(table: Table, model: Any, ignore: Sequence[str] = ()) -> list[int]
         return _by_name(table, columns, model.feature_names)
     columns = [column for column in columns if column != table.label_column]
     if len(columns) == model.n_features + 1 and _holds_labels(table, columns[-1], model):
+        if _classes_in(table, columns[0], model) >= max(2, _classes_in(table, columns[-1], model)):
+            raise table.fault(
+                "cannot tell whether the first or the last column holds the labels; leave it out "
+                f"with --ignore {columns[0] + 1} or --ignore {columns[-1] + 1}"
+            )
         columns.pop()
     if len(columns) != model.n_features:
         cure = "; leave some out with --ignore" if len(columns) > model.n_features else ""
         counts = f"the table has {len(columns)} columns, but the model takes {model.n_features}"
         raise table.fault(counts + cure)
     return columns
+
+
+def for_scoring(
+    table: Table, model: Any, label: str | None, ignore: Sequence[str]
+) -> tuple[list[int], int]:
+    """The columns that `model` takes, and the labels. Where names tell which are the features,
+    the labels are by default the spare column with most of the model's, or else the last."""
+    if not (table.names and model.feature_names):
+        features, labels = for_training(table, label, ignore)
+        if len(features) != model.n_features:
+            counts = f"{len(features)} columns beside the labels, but the model takes"
+            raise table.fault(f"the table has {counts} {model.n_features}")
+        return features, labels
+    features = for_model(table, model, ignore)
+    wanted = _unignored(table, ignore) if label is None else [_find(table, label, "--label")]
+    if not (spare := set(wanted).difference(features)):
+        raise table.fault("there is no column of labels beside the model's features")
+    return features, max(spare, key=lambda column: (_classes_in(table, column, model), column))
 
 
 def like(table: Table, other: Dataset) -> tuple[list[int], int]:
@@ -114,8 +137,13 @@ def _matches(table: Table, columns: list[int], wanted: Sequence[str]) -> list[li
     return [exact[name] or near[loose(name)] for name in wanted]
 
 
+def _classes_in(table: Table, column: int, model: Any) -> int:
+    """How many of the model's labels a column's first cells hold; 0 if they hold anything else."""
+    cells = set(table.first_cells(column))
+    return len(cells) if cells <= set(map(str, model.classes.tolist())) else 0
+
+
 def _holds_labels(table: Table, column: int, model: Any) -> bool:
     """Whether a column's first cells are the model's labels, or words that no feature can be."""
-    cells = set(table.first_cells(column))
-    known = cells <= set(map(str, model.classes.tolist()))
-    return bool(cells) and (known or not any(map(looks_numeric, cells)))
+    cells = table.first_cells(column)
+    return bool(_classes_in(table, column, model) or (cells and not any(map(looks_numeric, cells))))

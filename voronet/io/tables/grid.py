@@ -140,20 +140,21 @@ class Grid(Table):
                 try:
                     values.append(as_number(cells[column], self.mark, grouped))
                 except ValueError:
-                    problem = self._why_no_number(cells[column], row, column)
+                    problem = self._why_no_number(cells[column], row, column, label)
                     raise self.fault(problem, row, column) from None
             rows.append(row)
             if label is not None:
                 labels.append(as_text(cells[label]))
         return Block(np.reshape(values, (len(rows), len(features))), labels, np.array(rows, int))
 
-    def _why_no_number(self, cell: Cell, row: int, column: int) -> str:
+    def _why_no_number(self, cell: Cell, row: int, column: int, label: int | None) -> str:
         problem = f"{quoted(cell)} is not a number" if cell else "the cell is empty"
         if marks := decimal_marks(cell):
             cures = " or ".join(f"--decimal {mark}" for mark in sorted(marks))
             return f"{problem} as the others are written; correct it, or pass {cures}"
         if not any(map(decimal_marks, self.first_cells(column))):
-            return f"{problem}; if the column is no feature, leave it out with --ignore"
+            cure = "" if label is None else ", or if it holds the labels, name it with --label"
+            return f"{problem}; if the column is no feature, leave it out with --ignore{cure}"
         return problem + self._header_cure(row)
 
     def _header_cure(self, row: int) -> str:

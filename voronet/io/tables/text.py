@@ -121,7 +121,8 @@ class Text(Grid):
             try:
                 cells = next(rows, None)
             except csv.Error as error:
-                raise self.fault(f"a quote is open or out of place ({error})", row) from None
+                problem = f"a quote is open or out of place, or a cell is too long ({error})"
+                raise self.fault(problem, row) from None
             if cells is None:
                 return
             if row > 1 or not self.separator.join(cells).startswith("sep="):  # a note to Excel
