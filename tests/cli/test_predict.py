@@ -67,8 +67,13 @@ def test_a_last_feature_that_looks_like_labels_is_not_dropped_for_them(cli):
 
 
 def test_words_in_a_feature_may_be_the_labels_only_when_compiling(cli):
-    Path("t.csv").write_text("kind,x,y\na,1,2\nb,3,4\n")
+    Path("t.csv").write_text("kind,x,y\n007,1,2\nb,3,4\n")
     assert "--label" in cli.refusal("compile t.csv")
     Path("bare.csv").write_text("1,2,3,a\n4,5,6,b\n")
     cli.ok("compile bare.csv -o m.vnet")
     assert "--label" not in cli.refusal("predict m.vnet t.csv")
+
+
+def test_a_cell_past_the_limit(cli, model):
+    Path("q.csv").write_text("x,y,note\n1,2," + "a" * 140_000)
+    assert "a cell is too long" in cli.refusal(f"predict {model} q.csv --separator ,")

@@ -107,6 +107,12 @@ def test_ties_and_rounding_are_told_from_faults():
     assert kinds(1 + 2e-5, [[1 + 1e-5]]) == (["fault"], False)
 
 
+def test_a_difference_that_recurs_is_printed_once():
+    late = running(voronet.compile([[0.0], [2.0]], [0, 1]), lambda q: 1 * (q[:, 0] >= 1))
+    lines = str(voronet.verify(late, [[0.0], [2.0]], [0, 1])).splitlines()
+    assert sum(line.startswith("fault at (1.0)") for line in lines) == 1
+
+
 def test_a_network_is_held_to_its_arrays():
     quadrant = voronet.convert(voronet.Network(np.eye(2), [-1, -1], [[1, 1]], [0], 1))
     X = np.array([[1, 2], [1 + 2e-16, 2], [0, 0], [3, 3], [2, 0], [2, 2]])

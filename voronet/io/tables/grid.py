@@ -152,7 +152,8 @@ class Grid(Table):
         if marks := decimal_marks(cell):
             cures = " or ".join(f"--decimal {mark}" for mark in sorted(marks))
             return f"{problem} as the others are written; correct it, or pass {cures}"
-        if not any(map(decimal_marks, self.first_cells(column))):
+        first = self.first_cells(column)
+        if 2 * sum(bool(decimal_marks(each)) for each in first) <= len(first):
             cure = "" if label is None else ", or if it holds the labels, name it with --label"
             return f"{problem}; if the column is no feature, leave it out with --ignore{cure}"
         return problem + self._header_cure(row)
