@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -71,8 +72,32 @@ def test_a_searched_pipeline_converts_as_a_whole():
         ({"n_prototypes": "many"}, "n_prototypes"),
         ({"n_prototypes": 3, "init": X[:3]}, "init"),
         ({"n_prototypes": 3, "metric": "cosine"}, "unit length"),
+        ({"n_jobs": 0}, "n_jobs"),
+        ({"max_units": 9}, "max_units needs"),
+        ({"minimize": "training", "tolerance": 0.1}, "tolerance needs"),
     ],
 )
 def test_bad_parameters_are_named(options, cause):
     with pytest.raises(ValueError, match=cause):
         VoronoiClassifier(**options).fit(X, y)
+
+
+def test_a_minimised_classifier_is_not_converted_to_its_base_points():
+    fitted = VoronoiClassifier(scale=True, minimize="training", n_jobs=1).fit(X[::6], y[::6])
+    assert fitted.model_.codebook is None
+    assert fitted.score(X[::6], y[::6]) == 1
+    with pytest.raises(ValueError, match="use its model_"):
+        voronet.convert(make_pipeline(fitted))
+
+
+def test_an_unmet_request_leaves_no_unminimised_model():
+    classifier = VoronoiClassifier(minimize="training", max_units=0, n_jobs=1)
+    with pytest.raises(ValueError, match="max_units=0"):
+        classifier.fit([[0.0], [1.0]], [0, 1])
+    with pytest.raises(NotFittedError):
+        classifier.predict([[0.0]])
+
+
+def test_integers_that_float64_would_merge_are_refused():
+    with pytest.raises(ValueError, match="cannot tell"):
+        VoronoiClassifier().fit(np.array([[2**60], [2**60 + 1]]), [0, 1])

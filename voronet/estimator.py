@@ -13,6 +13,7 @@ from voronet.codebook import METRICS, Codebook
 from voronet.compiler import compile, convert
 from voronet.prototypes import LVQ, inputs
 from voronet.prototypes.starts import INITS
+from voronet.search.batches import count_workers
 
 
 class VoronoiClassifier(ClassifierMixin, BaseEstimator):
@@ -24,7 +25,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         Train at most this many prototypes; "auto" chooses the number on held-out rows. By default
         nothing is trained, and the answers are exactly those of 1-NN.
     method : str
-        As for `LVQ`. Like `init` and `random_state`, it matters only with `n_prototypes`.
+        As for `LVQ`. Like `init`, it matters only with `n_prototypes`.
     init : "kmeans", "som" or "sample"
     metric : "euclidean" or "cosine"
         Prototypes are Euclidean only.
@@ -37,7 +38,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         As for `Model.minimize`.
     random_state : int, RandomState or None
     n_jobs : int, optional
-        As for `Model.predict`.
+        As for `Model.predict` and `Model.minimize`.
 
     Attributes
     ----------
@@ -86,19 +87,21 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"scale must be True or False, not {self.scale!r}")
         if self.minimize is not None:
             inputs.require_choice("minimize", self.minimize, ("training", "accuracy"))
-        elif self.max_units is not None or self.tolerance is not None:
-            raise ValueError("max_units and tolerance need minimize='accuracy'")
+        elif self.max_units is not None:
+            raise ValueError("max_units needs minimize='training' or 'accuracy'")
+        if self.tolerance is not None and self.minimize != "accuracy":
+            raise ValueError("tolerance needs minimize='accuracy'")
+        count_workers(self.n_jobs)
         rows = inputs.checked_rows(self, X, reset=True)
         labels = inputs.checked_labels(self, y, len(rows))
         if self.n_prototypes is None:
-            # Only a frame carries the column names to the model.
-            table = rows if inputs.feature_names(self) is None else X
-            self.model_ = compile(table, labels, metric=self.metric, scale=bool(self.scale))
+            # `rows` has lost a frame's column names, and the last digits of huge integers.
+            model = compile(X, labels, metric=self.metric, scale=bool(self.scale))
         else:
-            self.model_ = convert(self._prototypes(rows, labels))
-        self.codebook_, self.classes_ = self.model_.codebook, self.model_.classes
+            model = convert(self._prototypes(rows, labels))
+        codebook = model.codebook
         if self.minimize is not None:
-            self.model_ = self.model_.minimize(
+            model = model.minimize(
                 rows,
                 labels,
                 self.minimize,
@@ -107,6 +110,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
                 random_state=self.random_state,
                 n_jobs=self.n_jobs,
             )
+        self.model_, self.codebook_, self.classes_ = model, codebook, model.classes
         return self
 
     def _prototypes(self, rows: np.ndarray, labels: np.ndarray) -> Codebook:

@@ -21,7 +21,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from tests.oracle import brute_force
-from voronet import LVQ, SOM
+from voronet import LVQ, SOM, convert
 from voronet.adapters import as_codebook
 
 rng = np.random.default_rng(0)
@@ -225,6 +225,8 @@ def test_refusals_name_the_cause(source, cause):
         (one(), "not fitted"),
         (make_pipeline(dec.PCA(), one().fit(X, y)), "PCA instance is not fitted"),
         (make_pipeline(dec.PCA(2).fit(X), one().fit(X, y)), "gives 2 features"),
+        (make_pipeline(select.SelectKBest(k=2).fit(X, y), one().fit(X, y)), "gives 2 features"),
+        (make_pipeline(select.SelectKBest(), one().fit(X, y)), "not fitted"),
         (one().fit(X, np.c_[y, y]), "multi-output"),
         (one().fit(X, y).set_params(metric="manhattan"), "after fit"),
         (KMeans, "is a class"),
@@ -291,3 +293,61 @@ def test_a_new_vote_reaches_the_units_that_a_map_dropped():
     assert len(som.dropped_units_) >= 44
     book = as_codebook(som, som.prototypes_, np.arange(64))
     assert np.array_equal(book.points, som.prototypes_)
+
+
+DEPENDENT = np.c_[X, X.sum(axis=1)]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    "source",
+    [
+        make_pipeline(dec.PCA(whiten=True, svd_solver="full"), one()),
+        make_pipeline(dec.PCA(whiten=True, svd_solver="full"), one("cosine")),
+        make_pipeline(dec.PCA(svd_solver="full"), pre.StandardScaler(), KMeans(random_state=0)),
+        make_pipeline(dec.TruncatedSVD(6, random_state=0), pre.StandardScaler(), one()),
+        make_pipeline(dec.FastICA(max_iter=3, random_state=0), one()),
+        make_pipeline(dec.PCA(svd_solver="full"), NearestCentroid(priors="empirical")),
+    ],
+)
+def test_magnified_rounding_is_refused(source, dtype):
+    with pytest.raises(ValueError, match="rounding error"):
+        as_codebook(clone(source).fit(DEPENDENT.astype(dtype), y))
+
+
+@pytest.mark.parametrize("step", [dec.PCA(), dec.PCA(5, whiten=True)], ids=repr)
+def test_dependent_features_convert_if_no_rounding_is_magnified(step):
+    source = make_pipeline(step, one()).fit(DEPENDENT, y)
+    assert_reproduced(source, np.c_[Q, Q.sum(axis=1)])
+
+
+def test_priors_beside_a_constant_whose_mean_is_rounded():
+    source = NearestCentroid(priors="empirical").fit(np.c_[X, np.full(120, 0.1)], y)
+    with pytest.raises(ValueError, match="feature 5 is constant"):
+        as_codebook(source)
+
+
+@pytest.mark.parametrize("width", [2, 4, 2000])
+def test_priors_need_no_square_matrix_for_wide_rows(width):
+    rows = np.random.default_rng(1).normal(size=(300, width))
+    source = NearestCentroid(priors="empirical").fit(rows[:120], y)
+    assert_reproduced(source, rows)
+    assert as_codebook(source).matrix.shape == (width, min(width, 4) + 1)
+
+
+def test_column_names_seen_only_by_a_step_that_changes_nothing():
+    source = make_pipeline(pre.FunctionTransformer(validate=True), one())
+    book = as_codebook(source.fit(pd.DataFrame(X, columns=list("vwxyz")), y))
+    assert book.feature_names == tuple("vwxyz")
+
+
+@pytest.mark.parametrize("kept", [5, 290])
+@pytest.mark.parametrize("model", [MODELS[0], MODELS[1], MODELS[4]], ids=repr)
+@pytest.mark.parametrize("between", [None, pre.MinMaxScaler((1, 2)), dec.PCA(5, random_state=0)])
+def test_selectors_of_wide_rows_take_no_more_room_than_the_table(kept, model, between):
+    rows = np.random.default_rng(2).normal(3, size=(200, 300))
+    steps = select.SelectKBest(k=295), pre.RobustScaler(), select.SelectKBest(k=kept), between
+    source = clone(make_pipeline(*steps, model)).fit(rows[:40], y[:40])
+    assert np.array_equal(convert(source).predict(rows), source.predict(rows))
+    assert as_codebook(source).matrix.size <= rows[:40].size

@@ -160,3 +160,14 @@ def test_in_a_searched_pipeline(labels):
 def test_bad_parameters_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         SOM(**options).fit(X)
+
+
+def test_a_map_past_the_limits_is_refused_before_training():
+    with pytest.raises(ValueError, match="over the limit"):
+        SOM((2000, 2000)).fit(np.eye(2, 100_000))
+
+
+@pytest.mark.parametrize("shape", [np.array(3), "ab", {2, 3}, [[2, 3], [4, 5]], (2, [3])], ids=repr)
+def test_a_shape_that_is_no_pair_of_numbers(shape):
+    with pytest.raises(ValueError, match="shape"):
+        SOM(shape).fit(np.eye(2))

@@ -6,15 +6,20 @@ from typing import Any
 import numpy as np
 
 from voronet.codebook import Codebook
+from voronet.precision import EPSILON
 
 
 @dataclass(frozen=True)
 class Affine:
-    """``z = (x - shift) @ matrix + offset``, where a 1-d `matrix` is a diagonal."""
+    """``z = (x - shift) @ matrix + offset``, where a 1-d `matrix` is a diagonal.
+
+    `noise` is about how far the source's own rounding moves each coordinate of z.
+    """
 
     shift: np.ndarray
     matrix: np.ndarray
     offset: np.ndarray
+    noise: np.ndarray
 
     @classmethod
     def of(cls, matrix: Any, shift: Any = None, offset: Any = None) -> "Affine":
@@ -22,7 +27,18 @@ class Affine:
         matrix = np.asarray(matrix, dtype=np.float64)
         shift = np.zeros(len(matrix)) if shift is None else shift
         offset = np.zeros(matrix.shape[-1]) if offset is None else offset
-        return cls(np.asarray(shift, np.float64), matrix, np.asarray(offset, np.float64))
+        shift, offset = np.asarray(shift, np.float64), np.asarray(offset, np.float64)
+        return cls(shift, matrix, offset, np.zeros_like(offset))
+
+    def rounding(self, sizes: np.ndarray, dtype: np.dtype) -> "Affine":
+        """This map, as a source computes it in `dtype` on features of about these `sizes`."""
+        return replace(self, noise=self._carried(sizes) * float(np.finfo(dtype).eps))
+
+    def _carried(self, errors: np.ndarray) -> np.ndarray:
+        """What independent errors in the features add up to in each coordinate."""
+        if not errors.any():
+            return np.zeros_like(self.offset)
+        return np.sqrt(_times(np.square(errors, dtype=np.float64), np.square(self.matrix)))
 
     def then(self, later: "Affine") -> "Affine":
         """The map that applies this one and then `later`."""
@@ -40,7 +56,8 @@ class Affine:
             matrix = self.matrix[:, None] * later.matrix
         else:
             matrix = _times(self.matrix, later.matrix)
-        return Affine(shift, matrix, _times(gap, later.matrix) + later.offset)
+        noise = np.hypot(later._carried(self.noise), later.noise)
+        return Affine(shift, matrix, _times(gap, later.matrix) + later.offset, noise)
 
     def _preimage(self, image: np.ndarray) -> np.ndarray:
         if self.matrix.ndim == 1:
@@ -51,6 +68,8 @@ class Affine:
         """The codebook that answers for x as `codebook` does for this map of x."""
         own = np.ones(codebook.n_features) if codebook.matrix is None else codebook.matrix
         whole = self.then(Affine.of(own, codebook.shift, codebook.offset))
+        if whole.noise.any():
+            _require_signal(codebook, float(np.linalg.norm(whole.noise)))
         return replace(
             codebook,
             points=codebook.sites,
@@ -59,6 +78,17 @@ class Affine:
             matrix=whole.matrix,
             offset=whole.offset if whole.offset.any() else None,
             feature_names=None,
+        )
+
+
+def _require_signal(codebook: Codebook, noise: float) -> None:
+    """Refuse a source whose rounding is far beyond a near-tie, beside the spread of its points."""
+    sites = replace(codebook, metric="euclidean").sites
+    if 0 < np.linalg.norm(sites.std(axis=0)) * EPSILON[codebook.dtype] ** 0.5 < noise:
+        raise ValueError(
+            "cannot convert the Pipeline exactly: its own rounding errors decide its answers. If "
+            "it whitens or scales a component that has no variance, lower n_components; if the "
+            "features lie far from 0, put a StandardScaler first"
         )
 
 

@@ -9,6 +9,9 @@ from voronet.adapters.steps import dense
 from voronet.codebook import Codebook
 from voronet.precision import round_origin
 
+# A deviation this small beside a feature's values is the rounding of their mean.
+_ONLY_ROUNDING = 1e-12
+
 # The metrics that are Euclidean after a linear map, or cosine, and the parameters of each.
 _METRICS = {
     "euclidean": (),
@@ -98,6 +101,7 @@ def from_centroids(source: Any) -> Codebook:
 
     With unequal priors it minimises ``|(x - centroid) / deviation|² + b``, ``b = -2 log prior``.
     That is a squared distance with one more coordinate: ``sqrt(b - min b)``, and 0 for x.
+    Only the part of x within the centroids' span counts, which keeps the matrix narrow.
     """
     if source.metric != "euclidean":
         raise refusal(source, f"metric={source.metric!r}; only 'euclidean' is supported")
@@ -109,13 +113,23 @@ def from_centroids(source: Any) -> Codebook:
     deviations = source.within_class_std_dev_
     if not np.isfinite(deviations).all():
         raise refusal(source, "unequal priors need a class with more than one row")
+    if (
+        flat := (deviations > 0) & (deviations < _ONLY_ROUNDING * abs(centroids).max(axis=0))
+    ).any():
+        raise refusal(
+            source,
+            f"feature {flat.argmax()} is constant within each class, so unequal priors divide it "
+            "by a rounding error; drop it, or use priors='uniform'",
+        )
     scale = 1 / np.where(deviations == 0, 1, deviations)
     shift, possible = round_origin(centroids), priors > 0
     heights = np.sqrt(2 * np.log(priors.max() / priors[possible]))
+    sites = (centroids[possible] - shift) * scale
+    basis = np.linalg.qr(sites.T)[0] if len(sites) < len(scale) else np.eye(len(scale))
     return Codebook(
-        np.column_stack([(centroids[possible] - shift) * scale, heights]),
+        np.column_stack([sites @ basis, heights]),
         classes[possible],
-        matrix=np.eye(len(scale), len(scale) + 1) * scale[:, None],
+        matrix=np.pad(basis * scale[:, None], [(0, 0), (0, 1)]),
         shift=shift,
         mapped=True,
         classes=classes,

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import reduce
+from itertools import takewhile
 from typing import Any
 
 from sklearn.base import is_classifier
@@ -15,11 +15,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.validation import check_is_fitted
 
-from voronet.adapters.affine import Affine
 from voronet.adapters.kinds import kind_of, refusal
 from voronet.adapters.neighbours import from_centroids, from_neighbours
 from voronet.adapters.quantisers import from_kmeans, from_minisom
-from voronet.adapters.steps import as_affine
+from voronet.adapters.steps import fold
 from voronet.codebook import Codebook
 
 _READERS: dict[type, Callable[[Any], Codebook]] = {
@@ -28,7 +27,7 @@ _READERS: dict[type, Callable[[Any], Codebook]] = {
     KMeans: from_kmeans,
     MiniBatchKMeans: from_kmeans,
 }
-_WRAPPERS = (Pipeline, FrozenEstimator, GridSearchCV, RandomizedSearchCV, FunctionTransformer)
+_WRAPPERS = (Pipeline, FrozenEstimator, GridSearchCV, RandomizedSearchCV)
 
 
 def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook:
@@ -38,20 +37,20 @@ def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook:
     """
     if (X is None) != (y is None):
         raise ValueError("labelling by vote needs both X and y")
-    if not (stages := list(_stages(source))):
+    stages = list(_stages(source))
+    if not (working := [stage for stage in stages if not _is_identity(stage)]):
         raise refusal(source, "it holds no model")
-    *steps, last = stages
+    *steps, last = working
     codebook = _read(last)
     if X is not None and hasattr(last, "__sklearn_tags__") and is_classifier(last):
         raise ValueError(f"{type(last).__name__} has labels of its own; leave out X and y")
     if X is not None and len(getattr(last, "dropped_units_", ())):
         # The units of a SOM that won no row in its fit may win one now.
         codebook = replace(codebook, points=last.prototypes_, labels=None, classes=None)
-    if steps:
-        maps = [as_affine(step, codebook.dtype) for step in steps]
-        codebook = reduce(Affine.then, maps).before(codebook)
-    if (names := getattr(stages[0], "feature_names_in_", None)) is not None:
-        codebook = replace(codebook, feature_names=tuple(names))
+    codebook = fold(steps, codebook)
+    for stage in (*takewhile(_is_identity, stages), working[0]):
+        if (names := getattr(stage, "feature_names_in_", None)) is not None:
+            codebook = replace(codebook, feature_names=tuple(names))
     if X is None:
         return codebook
     from voronet.prototypes.voting import label_by_vote
@@ -60,7 +59,7 @@ def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook:
 
 
 def _stages(source: Any) -> Iterator[Any]:
-    """What a row passes through, in order, without wrappers and steps that do nothing."""
+    """What a row passes through, in order, without wrappers and skipped steps."""
     kind = kind_of(source, _WRAPPERS)
     if kind is Pipeline:
         for _, step in source.steps:
@@ -73,8 +72,12 @@ def _stages(source: Any) -> Iterator[Any]:
         if not source.refit:
             raise refusal(source, "with refit=False it holds no fitted model")
         yield from _stages(source.best_estimator_)
-    elif kind is not FunctionTransformer or source.func is not None:
+    else:
         yield source
+
+
+def _is_identity(stage: Any) -> bool:
+    return kind_of(stage, [FunctionTransformer]) is not None and stage.func is None
 
 
 def _read(source: Any) -> Codebook:
@@ -92,6 +95,12 @@ def _read(source: Any) -> Codebook:
     ours = [kind for kind in type(source).__mro__ if kind.__module__.startswith("voronet.")]
     if kind_of(source, ours) and hasattr(source, "fit"):
         check_is_fitted(source, "codebook_")
+        if hasattr(source, "model_") and source.model_.codebook is None:
+            raise refusal(
+                source,
+                "with minimize it answers by a network, not by its base points; use its model_, "
+                "which is compiled already, and scale=True in place of a scaler before it",
+            )
         return source.codebook_
     names = ", ".join(kind.__name__ for kind in _READERS)
     raise refusal(

@@ -1,23 +1,38 @@
 """scikit-learn's affine transformers. Each function mirrors one class's `transform`."""
 
 from collections.abc import Callable
+from functools import reduce
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn import decomposition, feature_selection, preprocessing, random_projection
+from sklearn import decomposition, preprocessing, random_projection
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.utils.validation import check_is_fitted
 
 from voronet.adapters.affine import Affine
 from voronet.adapters.kinds import kind_of, refusal
+from voronet.adapters.selection import SELECTORS, widen
+from voronet.codebook import Codebook
 
 # 2 GiB of float64. A codebook and its map are dense.
 MOST_DENSE_VALUES = 2**28
 
 
-def as_affine(step: Any, dtype: np.dtype) -> Affine:
+def fold(steps: list[Any], codebook: Codebook) -> Codebook:
+    """The codebook that answers for x as `codebook` does for x after these fitted transformers."""
+    for selects, run in groupby(steps[::-1], lambda step: bool(kind_of(step, SELECTORS))):
+        if selects:
+            codebook = reduce(widen, (step.get_support() for step in run), codebook)
+        else:
+            maps = [_as_affine(step, codebook.dtype) for step in run]
+            codebook = reduce(Affine.then, maps[::-1]).before(codebook)
+    return codebook
+
+
+def _as_affine(step: Any, dtype: np.dtype) -> Affine:
     """The map that a fitted transformer applies to rows of type `dtype`."""
     kind = kind_of(step, _MAPS)
     if kind is None:
@@ -72,11 +87,28 @@ def _pca(step: Any) -> Affine:
     if step.whiten:
         deviations = np.sqrt(step.explained_variance_)
         matrix /= np.maximum(deviations, np.finfo(deviations.dtype).eps)
-    return Affine.of(matrix, step.mean_)
+    sizes = np.hypot(step.mean_, _deviations(step))
+    return Affine.of(matrix, step.mean_).rounding(sizes, step.components_.dtype)
+
+
+def _svd(step: Any) -> Affine:
+    return _projection(step).rounding(_deviations(step), step.components_.dtype)
+
+
+def _deviations(step: Any) -> np.ndarray:
+    """Each feature's standard deviation, as far as the components hold it."""
+    return np.sqrt(step.explained_variance_ @ np.square(step.components_, dtype=np.float64))
 
 
 def _ica(step: Any) -> Affine:
-    return Affine.of(step.components_.T, step.mean_ if step.whiten else None)
+    if not step.whiten:
+        return _projection(step)
+    # Its rows are orthogonal, and `components_` is a rotation of it times a number.
+    whitening = step.whitening_.astype(np.float64)
+    inverse = whitening / np.square(whitening).sum(axis=1, keepdims=True)
+    affine = Affine.of(step.components_.T, step.mean_)
+    factor = np.linalg.norm(affine.matrix) / np.linalg.norm(whitening)
+    return affine.rounding(np.linalg.norm(inverse, axis=0) / factor, step.components_.dtype)
 
 
 def _lda(step: Any) -> Affine:
@@ -90,11 +122,6 @@ def _projection(step: Any) -> Affine:
     return Affine.of(dense(step, step.components_).T)
 
 
-def _selection(step: Any) -> Affine:
-    identity = sparse.eye_array(len(kept := step.get_support()), format="csc")
-    return Affine.of(dense(step, identity[:, np.flatnonzero(kept)]))
-
-
 _MAPS: dict[type, Callable[[Any], Affine]] = {
     preprocessing.StandardScaler: _standard,
     preprocessing.RobustScaler: _robust,
@@ -102,15 +129,11 @@ _MAPS: dict[type, Callable[[Any], Affine]] = {
     preprocessing.MaxAbsScaler: _max_abs,
     decomposition.PCA: _pca,
     decomposition.IncrementalPCA: _pca,
-    decomposition.TruncatedSVD: _projection,
+    decomposition.TruncatedSVD: _svd,
     decomposition.FastICA: _ica,
     LinearDiscriminantAnalysis: _lda,
     NeighborhoodComponentsAnalysis: _projection,
     random_projection.GaussianRandomProjection: _projection,
     random_projection.SparseRandomProjection: _projection,
-    feature_selection.VarianceThreshold: _selection,
-    feature_selection.SelectKBest: _selection,
-    feature_selection.SelectPercentile: _selection,
-    feature_selection.SelectFromModel: _selection,
 }
-_NAMES = ", ".join(kind.__name__ for kind in _MAPS)
+_NAMES = ", ".join(kind.__name__ for kind in (*_MAPS, *SELECTORS))

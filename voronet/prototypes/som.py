@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
+from voronet import limits
 from voronet.codebook import Codebook
 from voronet.prototypes import inputs, maps
 from voronet.prototypes.frame import choose_frame
@@ -82,6 +83,7 @@ class SOM(BaseEstimator):
         """Train the map on `X` alone, then label its units by the vote of `y`, if given."""
         grid = self._checked_grid()
         rows = inputs.checked_rows(self, X, reset=True)
+        limits.check_table(grid.height * grid.width, rows.shape[1])
         labels = None if y is None else as_labels(y, len(rows))
         rng, frame = inputs.generator(self.random_state), choose_frame(rows)
         work, n = frame.inward(rows), grid.height * grid.width
@@ -104,7 +106,7 @@ class SOM(BaseEstimator):
         return self
 
     def _checked_grid(self) -> Grid:
-        if not isinstance(self.shape, tuple | list | np.ndarray) or len(self.shape) != 2:
+        if np.array(self.shape, dtype=object).shape != (2,):
             raise ValueError(f"shape must be (rows, columns), such as (10, 10), not {self.shape!r}")
         for side in self.shape:
             inputs.require_count("each side of shape", side)
