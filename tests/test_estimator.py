@@ -7,7 +7,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import check_estimator, check_fit2d_1sample
 
 import voronet
 from tests.oracle import brute_force, probes
@@ -96,6 +96,10 @@ def test_an_unmet_request_leaves_no_unminimised_model():
         classifier.fit([[0.0], [1.0]], [0, 1])
     with pytest.raises(NotFittedError):
         classifier.predict([[0.0]])
+
+
+def test_one_row_is_refused_in_the_words_of_scikit_learn():
+    check_fit2d_1sample("VoronoiClassifier", VoronoiClassifier(minimize="accuracy"))
 
 
 def test_integers_that_float64_would_merge_are_refused():

@@ -94,6 +94,8 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         count_workers(self.n_jobs)
         rows = inputs.checked_rows(self, X, reset=True)
         labels = inputs.checked_labels(self, y, len(rows))
+        if self.minimize == "accuracy" and len(rows) == 1:
+            raise ValueError("minimize='accuracy' leaves rows out to judge by, but X has 1 sample")
         if self.n_prototypes is None:
             # `rows` has lost a frame's column names, and the last digits of huge integers.
             model = compile(X, labels, metric=self.metric, scale=bool(self.scale))
