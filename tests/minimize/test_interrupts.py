@@ -7,6 +7,7 @@ import pytest
 
 import voronet
 from tests.minimize.problems import islands
+from voronet.minimize.training import train
 
 pytestmark = pytest.mark.filterwarnings("ignore:the minimised network misses")
 X, y = islands(120, noise=0.05)
@@ -68,3 +69,16 @@ def test_another_thread_may_minimise():
     with ThreadPoolExecutor(1) as pool:
         small = pool.submit(voronet.compile(X, y).minimize, X, y, time_limit=0).result()
     assert np.array_equal(small.predict(X), y)
+
+
+def test_a_round_trains_only_once_after_time_is_up(monkeypatch):
+    def count(*arguments):
+        spells.append(1)
+        return train(*arguments)
+
+    spells = []
+    monkeypatch.setattr("voronet.minimize.memorising.train", count)
+    rows, labels = islands(200, noise=0.5)
+    small = voronet.compile(rows, labels).minimize(rows, labels, time_limit=0)
+    assert len(spells) == 4  # one for each restart
+    assert np.array_equal(small.predict(rows), labels)

@@ -24,11 +24,8 @@ class Board:
 
     def __init__(self, draft: Draft, rows: Rows, importance: np.ndarray | None = None) -> None:
         (n, d), words = rows.points.shape, -(-len(rows.codes) // 64)
-        self.points, self.row_ranks, self.order = (
-            rows.points,
-            draft.ranks_of(rows.codes),
-            draft.order,
-        )
+        self.points, self.order = rows.points, draft.order
+        self.row_ranks = draft.ranks_of(rows.codes)
         self.importance = np.ones(n) if importance is None else importance
         padded = np.zeros((words * 64, d), rows.points.dtype)
         padded[:n] = rows.points
@@ -154,12 +151,8 @@ class Board:
 
     def stakes(self, cell: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows in or beside the cell that it decides, their groups, and what firing gains."""
-        rows, groups = self.near(cell, beside=True)
-        own, inside = self.row_ranks[rows] == self.ranks[cell], groups == 0
-        held, blocked = self.held[rows] - (inside & own), self.blocked[rows] - (inside & ~own)
-        at = np.flatnonzero((blocked == 0) & ((held == 0) == own))
-        rows = rows[at]
-        return rows, groups[at], np.where(own[at], self.importance[rows], -self.importance[rows])
+        state = self.row_ranks, self.held, self.blocked, self.importance
+        return sides.decided(*self.near(cell, beside=True), int(self.ranks[cell]), *state)
 
     def survey(self, cell: int) -> Survey:
         planes = self.planes(cell)

@@ -69,33 +69,34 @@ class _Search:
             self.deepest = self.best.depth
         return drafts
 
+    def _first_walks(self, convex: list[Draft], pool: Rows) -> list[memorising.Walk]:
+        """Walks from the convex drafts and from prototypes, with every row right."""
+        job, rows, rounds, n = self.job, self.rows, self.job.rounds, len(self.rows.codes)
+        starts = [(draft, shapes.mend_convex) for draft in convex * (3 - len(convex))]
+        if self.deepest == 2 or not convex:
+            size = max(int(np.sqrt(n)), 4 * job.n_classes)
+            seeds = [(rows.narrow(), pool, size, i) for i in range(2 if n > 2000 else 4)]
+            starts += [(draft, repair) for draft in rounds.each(distilling.start, seeds)]
+            first = job.frame.network(starts[-1][0], job.blank)
+            right = checking.answers(first, job.table.rows) == rows.codes
+            job.log("prototypes", first, right.mean())
+        jobs = [(*start, rounds.alarm, rows, pool, job.prices) for start in starts]
+        return rounds.each(memorising.begin, jobs)
+
     def walk(self, convex: list[Draft]) -> None:
-        """The general search, from convex drafts and from prototypes."""
+        """The general search."""
         job, rows, rounds = self.job, self.rows, self.job.rounds
-        n, walks, pool = len(rows.codes), [], job.pool(share=0.3)
+        walks, pool, spent = [], job.pool(share=0.3), 0.0
         with rounds.stage("Keeping every row"):
-            starts = [(draft, shapes.mend_convex) for draft in convex * (3 - len(convex))]
-            if self.deepest == 2 or not convex:
-                size = max(int(np.sqrt(n)), 4 * job.n_classes)
-                seeds = [(rows.narrow(), pool, size, i) for i in range(2 if n > 2000 else 4)]
-                starts += [(draft, repair) for draft in rounds.each(distilling.start, seeds)]
-                first = job.frame.network(starts[-1][0], job.blank)
-                right = checking.answers(first, job.table.rows) == rows.codes
-                job.log("prototypes", first, right.mean())
-            walks = rounds.each(
-                memorising.begin, [(*each, rows, pool, job.prices) for each in starts]
-            )
+            walks = self._first_walks(convex, pool)
             job.log("repair", self._leader(walks), 1)
-            spent = 0.0
             for _ in range(_MOST_ROUNDS):
                 busy = [i for i, walk in enumerate(walks) if walk.idle < _PATIENCE]
                 spent += _work(walks[0].best, rows)
-                if not busy or spent > _WORK or rounds.stopped():
+                if rounds.stopped() or not busy or spent > _WORK:
                     break
-                moved = rounds.each(
-                    memorising.advance, [(walks[i], rows, pool, job.prices) for i in busy]
-                )
-                for i, walk in zip(busy, moved, strict=True):
+                jobs = [(walks[i], rows, pool, job.prices) for i in busy]
+                for i, walk in zip(busy, rounds.each(memorising.advance, jobs), strict=True):
                     walks[i] = walk
         if walks:
             job.log("shrink and retrain", self._leader(walks), 1)

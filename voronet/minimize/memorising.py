@@ -24,6 +24,7 @@ class Walk(NamedTuple):
     """One restart. Both drafts have every row right, where rows can be told apart at all."""
 
     mend: Callable[[Board], None]  # what makes every row right again
+    stop: Callable[[], bool]  # whether to cut training short
     best: Draft
     now: Draft
     attention: np.ndarray  # a weight for each row: high for those often missed
@@ -34,33 +35,34 @@ class Walk(NamedTuple):
 def begin(
     draft: Draft,
     mend: Callable[[Board], None],
+    stop: Callable[[], bool],
     rows: Rows,
     pool: Rows,
     prices: Prices,
     rng: np.random.Generator,
 ) -> Walk:
     """A walk from any draft."""
-    board, attention = _retrain(draft, rows, pool, np.ones(len(rows.codes)), prices, rng)
+    board, attention = _retrain(draft, rows, pool, np.ones(len(rows.codes)), prices, stop, rng)
     mend(board)
     pruning.prune(board, prices)
-    return Walk(mend, board.draft(), board.draft(), attention, _FIRST_CUT, 0)
+    return Walk(mend, stop, board.draft(), board.draft(), attention, _FIRST_CUT, 0)
 
 
 def advance(walk: Walk, rows: Rows, pool: Rows, prices: Prices, rng: np.random.Generator) -> Walk:
     """One try at a smaller draft. A slightly larger one is followed too, as a way round."""
     board, least, size = Board(walk.now, rows), walk.best.size(prices), walk.now.size(prices)
     shrink(board, prices, size - max(walk.cut * size, 0.5), rng, whim=0.3 + 0.1 * walk.idle)
-    board, attention = _retrain(
-        board.draft().scaled(_SOFTENING), rows, pool, walk.attention, prices, rng
-    )
+    softened = board.draft().scaled(_SOFTENING)
+    board, attention = _retrain(softened, rows, pool, walk.attention, prices, walk.stop, rng)
     walk.mend(board)
     pruning.prune(board, prices)
     draft, size = board.draft(), board.size(prices) if board.right().all() else np.inf
     idle = 0 if size < least - 0.5 else walk.idle + 1
     if size < least:
-        return Walk(walk.mend, draft, draft, attention, walk.cut, idle)
+        return walk._replace(best=draft, now=draft, attention=attention, idle=idle)
     now = draft if size < 1.03 * least + 0.5 else walk.best
-    return Walk(walk.mend, walk.best, now, attention, max(0.75 * walk.cut, _LEAST_CUT), idle)
+    cut = max(0.75 * walk.cut, _LEAST_CUT)
+    return walk._replace(now=now, attention=attention, cut=cut, idle=idle)
 
 
 def _retrain(
@@ -69,6 +71,7 @@ def _retrain(
     pool: Rows,
     attention: np.ndarray,
     prices: Prices,
+    stop: Callable[[], bool],
     rng: np.random.Generator,
 ) -> tuple[Board, np.ndarray]:
     """Train on the rows and, so that cells keep a shape that suits new rows, on the pool."""
@@ -84,7 +87,7 @@ def _retrain(
         relink(board, toll=0.5 if prices.link < prices.plane else 4)
         draft, missed = board.draft(), ~board.right()
         boards = [min([board, *boards], key=lambda each: np.count_nonzero(~each.right()))]
-        if not missed.any():
+        if not missed.any() or stop():
             break
         attention[missed] = np.minimum(2 * attention[missed] + n / 4000, max(n / 100, 8))
     return boards[0], attention

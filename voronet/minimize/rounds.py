@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -25,6 +26,17 @@ def _task(step: Callable[..., Any], seed: int, *arguments: Any) -> Any:
         return step(*arguments, np.random.default_rng(seed))
 
 
+@dataclass
+class Alarm:
+    """Call it to learn whether to stop. A worker process's copy sees the deadline alone."""
+
+    deadline: float  # by the wall clock, which other machines share
+    presses: int = 0  # of Ctrl-C
+
+    def __call__(self) -> bool:
+        return self.presses > 0 or time.time() >= self.deadline
+
+
 class Rounds:
     """Hands out seeds and watches the clock. The seeds do not depend on the number of workers."""
 
@@ -38,14 +50,14 @@ class Rounds:
                 "random_state must be a whole number of at least 0, a RandomState, a Generator "
                 f"or None, not {seed!r}"
             ) from None
-        self.started, self.cut_short, self._presses = time.monotonic(), False, 0
-        self._deadline = np.inf if time_limit is None else self.started + time_limit
+        self.started, self.cut_short = time.monotonic(), False
+        self.alarm = Alarm(np.inf if time_limit is None else time.time() + time_limit)
         self._n_jobs = -1 if n_jobs is None else n_jobs
         self._advance: Callable[[int], object] = lambda _: None
 
     def stopped(self) -> bool:
         """Whether time is up or the user has pressed Ctrl-C."""
-        self.cut_short |= self._presses > 0 or time.monotonic() >= self._deadline
+        self.cut_short |= self.alarm()
         return self.cut_short
 
     @contextmanager
@@ -53,8 +65,8 @@ class Rounds:
         """A block in which Ctrl-C acts as the time limit does, and only a second one raises."""
 
         def pressed(*_: object) -> None:
-            self._presses += 1
-            if self._presses > 1:
+            self.alarm.presses += 1
+            if self.alarm.presses > 1:
                 raise KeyboardInterrupt
 
         if (
@@ -80,7 +92,7 @@ class Rounds:
             with progress.bar(title) as self._advance, _libraries().limit(limits=1):
                 yield
         except KeyboardInterrupt:
-            if self._presses > 1:
+            if self.alarm.presses > 1:
                 raise
             self.cut_short = True
 

@@ -1,4 +1,4 @@
-"""Which side of each plane each row is on, as bits, and the two questions asked of them."""
+"""Which side of each plane each row is on, as bits, and the questions asked of them."""
 
 import numpy as np
 
@@ -59,6 +59,29 @@ def near(
                 bits &= bits - 1
                 n += 1
     return rows[:n], groups[:n]
+
+
+@kernel
+def decided(
+    rows: np.ndarray,
+    groups: np.ndarray,
+    rank: int,
+    ranks: np.ndarray,
+    held: np.ndarray,
+    blocked: np.ndarray,
+    importance: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Of the rows `near` a cell of this rank, those that are right or wrong by its firing alone.
+
+    Returns them and their groups, in the arrays given, and what firing gains for each.
+    """
+    gains, n = np.empty(len(rows)), 0
+    for i in range(len(rows)):
+        row, group = rows[i], groups[i]
+        own, inside = ranks[row] == rank, group == 0
+        rows[n], groups[n], gains[n] = row, group, importance[row] if own else -importance[row]
+        n += (blocked[row] == (inside and not own)) & ((held[row] == (inside and own)) == own)
+    return rows[:n], groups[:n], gains[:n]
 
 
 @kernel
