@@ -101,3 +101,13 @@ def test_seeding_many_classes_holds_no_table_of_all_distances():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(draft.ranks) == 599 and peak < 8 * 600 * 24_000 / 3
+
+
+def test_left_out_rows_that_flatter_are_exposed(monkeypatch):
+    rows, labels = np.arange(300.0)[:, None], np.repeat([0, 1, 2], [150, 75, 75])
+    model = voronet.compile(rows, labels)
+    assert "all rows" not in str(quickly(model, rows, labels, max_units=0))
+    monkeypatch.setattr("voronet.minimize.driver.held_out", lambda *_: rows[:, 0] < 40)
+    small = quickly(model, rows, labels, max_units=0)
+    assert small.summary().accuracy == 1 and "0.5000 on all rows" in str(small)
+    assert "flatter" in str(small.report)

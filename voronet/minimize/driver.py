@@ -23,6 +23,7 @@ from voronet.search.batches import count_workers
 from voronet.summary import KEEPS_ACCURACY, KEEPS_TRAINING, Claim
 
 _TOLERANCE = 0.01
+_CHANCE = 1.5  # over the root of the rows: three standard errors of an accuracy, at least
 _LEFT_OUT = 0.1  # half as many rows do where they only measure a result and need not pass it
 
 
@@ -195,7 +196,16 @@ class Minimiser:
 
     def _judged(self, descent: Descent, entry: Entry, judged_on: str) -> Outcome:
         claim = Claim(KEEPS_ACCURACY, entry.accuracy, judged_on)
-        return self._outcome(descent.job, entry.network, descent.judge.take(entry.right), claim)
+        outcome = self._outcome(descent.job, entry.network, descent.judge.take(entry.right), claim)
+        if not self.validation:
+            # Rows left out of many tiny classes reach only some of them, and may flatter.
+            own = np.mean(checking.answers(entry.network, self.table.rows) == self.table.codes)
+            if entry.accuracy - own > _CHANCE / np.sqrt(len(entry.right)):
+                note = f"The left-out rows flatter this network: on all rows it scores {own:.4f}."
+                outcome.report.notes.append(note)
+                claim = outcome.claim._replace(judged_on=f"{judged_on} ({own:.4f} on all rows)")
+                return outcome._replace(claim=claim)
+        return outcome
 
     def _outcome(self, job: Job, network: Network, kept: Table, claim: Claim) -> Outcome:
         """`kept` are the rows that the claim counts as right."""
