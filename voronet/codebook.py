@@ -181,12 +181,13 @@ class Codebook:
             return rows
         if self.offset is not None:
             rows = rows - self.offset
-        if self.matrix is not None:
-            matrix = np.diag(self.matrix) if self.matrix.ndim == 1 else self.matrix
+        if np.ndim(self.matrix) == 1:
+            rows = rows / np.where(self.matrix == 0, np.inf, self.matrix)
+        elif self.matrix is not None:
             # Rows of unit length, so that features in small units are not taken for null ones.
-            units = np.linalg.norm(matrix, axis=1)
+            units = np.linalg.norm(self.matrix, axis=1)
             units[units == 0] = 1
-            rows = rows @ np.linalg.pinv(matrix / units[:, None]) / units
+            rows = rows @ np.linalg.pinv(self.matrix / units[:, None]) / units
         return rows if self.shift is None else rows + self.shift
 
     def distortion(self, X: Any) -> float:
