@@ -9,7 +9,7 @@ import numpy as np
 from voronet import limits, validation
 from voronet.precision import LARGEST_VALUE
 from voronet.search import Searcher
-from voronet.search.batches import answer_rows
+from voronet.search.batches import Labeller
 from voronet.validation import Names, RowError, as_parameter, frozen
 
 METRICS = ("euclidean", "cosine")
@@ -158,15 +158,13 @@ class Codebook:
         return replace(self, points=self.points[rows], labels=self.classes[codes])
 
     @cached_property
-    def _encoder(self) -> Searcher:
-        return Searcher(self.sites, np.arange(len(self.sites)))
+    def _encoder(self) -> Labeller:
+        numbers = np.arange(len(self.sites), dtype=np.min_scalar_type(len(self.sites) - 1))
+        return Labeller(self, Searcher(self.sites, numbers), numbers)
 
     def encode(self, X: Any) -> np.ndarray:
         """The number of each row's nearest point, in the smallest unsigned type that holds it."""
-        n = len(self.points)
-        table = validation.as_table(X, self.feature_names, self.n_features)
-        numbers = np.arange(n, dtype=np.min_scalar_type(n - 1))
-        return answer_rows(table, self, self._encoder, numbers)
+        return self._encoder.label(X)
 
     def decode(self, codes: Any) -> np.ndarray:
         """The points with these numbers, in the user's coordinates.

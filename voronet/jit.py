@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite import binding
 
 _SHARED = ("jit.py", "simd.py", "precision.py", "search/indexes.py")
 
@@ -19,6 +20,12 @@ def _fingerprint(folder: Path) -> str:
     shared = [here.parent / name for name in _SHARED]
     texts = [path.read_bytes() for path in shared + sorted(folder.glob("*.py"))]
     return hashlib.sha256(b"".join(texts)).hexdigest()[:12]
+
+
+@cache
+def has_wide_vectors() -> bool:
+    """Whether kernels are compiled for 512-bit vectors."""
+    return "+avx512bw" in (numba.config.CPU_FEATURES or binding.get_host_cpu_features().flatten())
 
 
 def kernel(function: Callable[..., Any]) -> Any:

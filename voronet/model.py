@@ -12,7 +12,7 @@ from voronet.io.atomic import FilePath
 from voronet.network import Network
 from voronet.precision import narrowed
 from voronet.search import Engine, Searcher
-from voronet.search.batches import answer_rows
+from voronet.search.batches import Labeller
 from voronet.search.circuit import NetworkRunner
 from voronet.search.indexes import Plan
 from voronet.summary import KEEPS_BOUNDARY, KEEPS_NETWORK, Claim, Summary
@@ -50,6 +50,7 @@ class Model:
         rows: int | None = None,
         conflicts: int | None = None,
         plan: Plan | None = None,
+        typical: np.ndarray | None = None,
         claim: Claim | None = None,
         report: "Report | None" = None,
     ) -> None:
@@ -61,11 +62,11 @@ class Model:
         self._claim = claim or Claim(KEEPS_BOUNDARY if self.codebook else KEEPS_NETWORK)
         self.report = report
         self._engine: Engine = (
-            Searcher(source.sites, source.codes, plan)
+            Searcher(source.sites, source.codes, plan, typical)
             if isinstance(source, Codebook)
             else NetworkRunner(source)
         )
-        self._one_row = (1, self.n_features) if source.is_plain else None
+        self._labeller = Labeller(source, self._engine, self.classes)
 
     def __repr__(self) -> str:
         return f"<Model of {self._source!r}>"
@@ -79,15 +80,7 @@ class Model:
         A frame's columns are matched by name, if the model has names. Large batches run on
         `n_jobs` threads, by default one a core. NaN or infinity raises a `ValueError`.
         """
-        # For one row, the general path's bookkeeping would cost more than the search.
-        if type(X) is np.ndarray and X.shape == self._one_row and X.flags.c_contiguous:
-            code = np.empty(1, np.int64)
-            for stage in self._engine.stages.get(X.dtype, ()):
-                stage(X, code)
-                if code[0] >= 0:
-                    return self.classes[code]
-        table = validation.as_table(X, self.feature_names, self.n_features)
-        return answer_rows(table, self._source, self._engine, self.classes, n_jobs)
+        return self._labeller.label(X, n_jobs)
 
     def prepare(self, dtype: Any = None) -> "Model":
         """Load the compiled kernels for rows of `dtype` now, and return the model.

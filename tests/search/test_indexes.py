@@ -9,7 +9,7 @@ from voronet.search.grid import build_grid
 from voronet.search.indexes import Grid, Plan, Scan, Sieve, Tree
 from voronet.search.searcher import bind_index
 from voronet.search.sieve import build_sieve
-from voronet.search.tree import build_tree
+from voronet.search.tree import build_tree, with_havens
 
 
 def grid(X, y):
@@ -21,11 +21,16 @@ def sieve(X, y, axes, by_class):
     return build_sieve(X, y, basis=basis, by_class=by_class)
 
 
+def tree_with_havens(X, y):
+    return with_havens(build_tree(X, y, rotate=True, by_class=False), X, y)
+
+
 INDEXES = {
     **{f"grid {d}-d": (grid, d) for d in (1, 2, 3, 5)},
     **{f"scan {d}-d": (planner.build_scan, d) for d in (3, 19)},
     "tree": (partial(build_tree, rotate=False, by_class=False), 2),
     "tree, rotated, by class": (partial(build_tree, rotate=True, by_class=True), 9),
+    "tree with havens": (tree_with_havens, 3),
     "sieve": (partial(sieve, axes=0, by_class=False), 45),
     "sieve, rotated, by class": (partial(sieve, axes=27, by_class=True), 27),
     "sieve, leading axes": (partial(sieve, axes=48, by_class=True), 150),
@@ -75,7 +80,7 @@ def test_the_grid_answers_nearly_all_rows_like_its_sites(d):
 
 @pytest.mark.parametrize(
     ("n", "d", "kinds"),
-    [(50, 20, [Scan]), (3000, 2, [Grid, Tree]), (1500, 100, [Sieve])],
+    [(50, 20, [Scan]), (3000, 2, [Grid, Tree]), (5000, 100, [Sieve])],
 )
 def test_each_regime_gets_its_engine(n, d, kinds):
     X, y, Q = hard_table("noise", d, n)
@@ -106,3 +111,11 @@ def test_a_stored_index_comes_back_whole_and_a_misfit_is_refused(name):
         if array.dtype == np.int32:
             with pytest.raises(ValueError, match="does not fit"):
                 stored.unpack(header, {**arrays, key: array + 10**6}.get, Book(X, y))
+
+
+def test_a_haven_reaches_half_the_way_to_the_nearest_rival():
+    X, y, _ = hard_table("noise", 3)
+    tree = tree_with_havens(X, y)
+    gaps = np.linalg.norm(X[:, None] - X, axis=2) + np.where(y[:, None] == y, np.inf, 0)
+    halves = gaps.min(axis=1)[tree.members[: len(tree.leaves)]] * tree.scale / 2
+    assert np.all((0.99 * halves < np.sqrt(tree.havens)) & (np.sqrt(tree.havens) < halves))

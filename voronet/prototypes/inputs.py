@@ -12,7 +12,7 @@ from voronet import validation
 from voronet.codebook import Codebook
 from voronet.precision import LARGEST_VALUE
 from voronet.search import Searcher
-from voronet.search.batches import answer_rows
+from voronet.search.batches import Labeller
 
 
 def checked_rows(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:
@@ -50,7 +50,9 @@ def feature_names(estimator: Any) -> validation.Names:
 
 def classify(codebook: Codebook, rows: np.ndarray) -> np.ndarray:
     """The codebook's exact label for each row; a tie goes to the first class."""
-    return answer_rows(rows, codebook, Searcher(codebook.sites, codebook.codes), codebook.classes)
+    return Labeller(codebook, Searcher(codebook.sites, codebook.codes), codebook.classes).label(
+        rows
+    )
 
 
 def generator(random_state: Any) -> np.random.Generator:

@@ -2,16 +2,25 @@
 
 import os
 from numbers import Integral
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from voronet.search.engine import Engine
-from voronet.validation import FLOAT32, FLOAT64, Names, RowError, as_floats, require_finite
+from voronet.validation import (
+    FLOAT32,
+    FLOAT64,
+    Names,
+    RowError,
+    as_floats,
+    as_table,
+    require_finite,
+)
 
 _PIECE_VALUES = 1 << 19  # keeps a piece's copies small
 _PIECE_ROWS = 1 << 16
 _CYCLES_A_THREAD = 1e6  # less work than this does not repay starting one
+_ARRAY, _INT64 = np.ndarray, np.dtype(np.int64)
 
 
 class Space(Protocol):
@@ -19,6 +28,8 @@ class Space(Protocol):
 
     @property
     def feature_names(self) -> Names: ...
+    @property
+    def n_features(self) -> int: ...
     @property
     def is_plain(self) -> bool: ...
     @property
@@ -36,40 +47,64 @@ def count_workers(n_jobs: int | None) -> int:
     return max(1, cores + 1 + n_jobs if n_jobs < 0 else n_jobs) if n_jobs else cores
 
 
-def answer_rows(
-    table: np.ndarray, space: Space, engine: Engine, labels: np.ndarray, n_jobs: int | None = None
-) -> np.ndarray:
-    """The label of each row of `table`; a `RowError` for the first row that can have none."""
-    n, d = table.shape
-    engine.expect(n, FLOAT32 if space.is_plain and table.dtype == FLOAT32 else FLOAT64)
-    answers = np.empty(n, dtype=labels.dtype)
-    # Where the labels are 0, 1, 2, ... the class indices are the answer already.
-    direct = labels.dtype == np.int64 and labels[0] == 0 and labels[-1] == len(labels) - 1
-    workers = min(int(n * engine.cycles / _CYCLES_A_THREAD), n // 16)
-    workers = (
-        max(1, min(workers, count_workers(n_jobs))) if workers > 1 or n_jobs is not None else 1
-    )
-    step = max(1, min(_PIECE_VALUES // d, _PIECE_ROWS))
-    step = -(-n // (workers * -(-n // (workers * step)))) if n else 1  # the same share for each
+class Labeller:
+    """Gives users' rows their labels, through `space` and `engine`."""
 
-    def answer(first: int) -> None:
-        rows = as_floats(table[first : first + step], space.feature_names, first)
-        piece = answers[first : first + step]
-        codes = piece if direct else np.empty(len(rows), dtype=np.int64)
-        if not engine.fill(np.ascontiguousarray(space.embed(rows)), codes):
-            row = int(codes.argmin())
-            require_finite(rows[: row + 1], space.feature_names, first)
-            raise RowError(first + row, None, space.fault)
-        if not direct:
-            labels.take(codes, out=piece, mode="clip")
+    def __init__(self, space: Space, engine: Engine, labels: np.ndarray) -> None:
+        self._space, self._engine, self._labels = space, engine, labels
+        self._one_row, self._plain = (1, space.n_features), space.is_plain
+        # Where the labels are 0, 1, 2, ... the class indices are the answer already.
+        self._direct = labels.dtype == _INT64 and np.array_equal(labels, np.arange(len(labels)))
+        self._piece = max(1, min(_PIECE_VALUES // space.n_features, _PIECE_ROWS))
 
-    if workers == 1:
-        for first in range(0, n, step):
-            answer(first)
+    def label(self, X: Any, n_jobs: int | None = None) -> np.ndarray:
+        """The label of each row; a `RowError` for the first row that can have none."""
+        # For few rows, the general way's bookkeeping would cost more than the search.
+        engine = self._engine
+        if type(X) is _ARRAY and (X.shape == self._one_row or self._is_few(X, n_jobs)):
+            rows = X if self._plain or X.dtype.kind != "f" else self._space.embed(X)
+            if (stages := engine.stages.get(rows.dtype)) and rows.flags.c_contiguous:
+                codes = np.empty(len(rows), _INT64)
+                if stages[0](rows, codes) >= 0.0 or engine.finish(stages, rows, codes):
+                    return codes if self._direct else self._named(codes)
+        return self._in_pieces(as_table(X, self._space.feature_names, self._one_row[1]), n_jobs)
+
+    def _named(self, codes: np.ndarray) -> np.ndarray:
+        in_place = len(codes) > 1 and self._labels.dtype is _INT64  # spares fresh memory
+        return self._labels.take(codes, out=codes, mode="clip") if in_place else self._labels[codes]
+
+    def _is_few(self, rows: np.ndarray, n_jobs: int | None) -> bool:
+        if rows.shape[1:] != self._one_row[1:] or len(rows) > self._piece:
+            return False
+        quick = len(rows) * self._engine.cycles < 2 * _CYCLES_A_THREAD
+        return n_jobs == 1 or (n_jobs is None and quick)
+
+    def _in_pieces(self, table: np.ndarray, n_jobs: int | None) -> np.ndarray:
+        n, space, engine = len(table), self._space, self._engine
+        engine.expect(n, FLOAT32 if self._plain and table.dtype == FLOAT32 else FLOAT64)
+        answers = np.empty(n, dtype=self._labels.dtype)
+        workers = min(int(n * engine.cycles / _CYCLES_A_THREAD), n // 16, count_workers(n_jobs))
+        workers = max(workers, 1)
+        step = -(-n // (workers * -(-n // (workers * self._piece)))) if n else 1  # equal shares
+
+        def answer(first: int) -> None:
+            rows = as_floats(table[first : first + step], space.feature_names, first)
+            piece = answers[first : first + step]
+            codes = piece if self._direct else np.empty(len(rows), dtype=np.int64)
+            if not engine.fill(np.ascontiguousarray(space.embed(rows)), codes):
+                row = int(codes.argmin())
+                require_finite(rows[: row + 1], space.feature_names, first)
+                raise RowError(first + row, None, space.fault)
+            if not self._direct:
+                self._labels.take(codes, out=piece, mode="clip")
+
+        if workers == 1:
+            for first in range(0, n, step):
+                answer(first)
+            return answers
+        from concurrent.futures import ThreadPoolExecutor
+
+        # A pool that ends with the call leaves no thread behind for a fork to lose.
+        with ThreadPoolExecutor(workers) as pool:
+            list(pool.map(answer, range(0, n, step)))
         return answers
-    from concurrent.futures import ThreadPoolExecutor
-
-    # A pool that ends with the call leaves no thread behind for a fork to lose.
-    with ThreadPoolExecutor(workers) as pool:
-        list(pool.map(answer, range(0, n, step)))
-    return answers

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voronet.search.engine import Engine, Stage, bind
+from voronet.search.engine import Engine, Stage
 from voronet.search.indexes import UNANSWERED
 
 
@@ -45,6 +45,7 @@ class NetworkRunner(Engine):
         return answers
 
     def _bind(self, dtype: np.dtype) -> list[Stage]:
+        from voronet.search.kernels.binding import bind
         from voronet.search.kernels.network import classify
 
         net = self.network
@@ -60,4 +61,4 @@ class NetworkRunner(Engine):
             net.cell_class,
             net.default_class,
         )
-        return [bind(classify, (circuit,), dtype)]
+        return [bind(classify, circuit, dtype)]

@@ -3,30 +3,19 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from voronet.search.indexes import Plan
 
-Stage = Callable[[np.ndarray, np.ndarray], float]  # fills in answers for rows
+# Fills in answers for rows. It returns the cycles spent, or less than 0 if a row is unanswered.
+Stage = Callable[[np.ndarray, np.ndarray], float]
 
 _CALL_CYCLES = 1e5
 # Kernels are loaded once NumPy has had about as many cycles as loading them takes.
 _CYCLES_TO_START_NUMBA = 1.5e9
 _CYCLES_TO_LOAD = 6e7
-
-
-def bind(kernel: Any, fixed: tuple[Any, ...], dtype: np.dtype) -> Stage:
-    """`kernel` compiled for C-ordered rows of `dtype`, with its first arguments filled in.
-
-    The result skips numba's dispatch, which costs more than a row does, and so checks no types.
-    """
-    import numba
-
-    rows = numba.types.Array(numba.from_dtype(dtype), 2, "C", readonly=True)
-    return partial(kernel.compile((*map(numba.typeof, fixed), rows, numba.int64[::1])), *fixed)
 
 
 class Engine(ABC):
@@ -70,14 +59,13 @@ class Engine(ABC):
 
     def _fill(self, stages: list[Stage], rows: np.ndarray, answers: np.ndarray) -> bool:
         if stages:
-            stages[0](rows, answers)
-        else:
-            answers[:] = self._plain(rows)
-        if not len(rows) or answers[answers.argmin()] >= 0:
-            return True
-        if not stages:
-            return False
-        left = np.flatnonzero(answers < 0)
+            return stages[0](rows, answers) >= 0 or self.finish(stages, rows, answers)
+        answers[:] = self._plain(rows)
+        return bool((answers >= 0).all())
+
+    def finish(self, stages: list[Stage], rows: np.ndarray, answers: np.ndarray) -> bool:
+        """As `fill`, for the rows that the first of `stages` left unanswered."""
+        left = (answers < 0).nonzero()[0]
         later = np.empty(len(left), dtype=np.int64)
         finite = self._fill(stages[1:], rows.take(left, axis=0), later)
         answers[left] = later

@@ -23,12 +23,15 @@ class Budget(NamedTuple):
     longest: int  # a cell with more candidates is left unanswered
 
 
-def build_grid(sites: np.ndarray, codes: np.ndarray, budget: Budget) -> Grid:
-    """Divide the box around the sites where rows are likely to fall and classes meet."""
+def build_grid(
+    sites: np.ndarray, codes: np.ndarray, budget: Budget, typical: np.ndarray | None = None
+) -> Grid:
+    """Divide the box around the sites and `typical` rows, where rows may fall and classes meet."""
     from voronet.search.kernels import subdivide
 
     d = sites.shape[1]
-    low, high = _box(sites)
+    typical = sites[:0] if typical is None else typical
+    low, high = _box(np.vstack([sites, typical]))
     top_bits, side = _top_table(high - low, budget.top_bits)
     depth = min(budget.levels, (_TICK_BITS - int(top_bits.max())) // budget.step) * budget.step
     origin = (low + high - side * 2.0**top_bits) / 2
@@ -37,7 +40,8 @@ def build_grid(sites: np.ndarray, codes: np.ndarray, budget: Budget) -> Grid:
     # One halving a level: the axis, and the bit of its tick that tells the halves apart.
     bits = range(int(top_bits.max()) + depth - 1, -1, -1)
     cuts = np.array([(j, bit) for bit in bits for j in range(d) if bit < top_bits[j] + depth])
-    ticks = np.floor((_likely_rows(sites, low, high, budget.samples) - origin) * scale)
+    likely = np.vstack([_likely_rows(sites, low, high, budget.samples), typical, typical])
+    ticks = np.floor((likely - origin) * scale)
     ticks = ticks[((ticks >= 0) & (ticks < 2.0 ** (top_bits + depth))).all(axis=1)].astype(np.int32)
     order = np.argsort(codes, kind="stable")
     nodes, lists = subdivide.halve(

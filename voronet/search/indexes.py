@@ -4,18 +4,21 @@ They hold the sites as ``(site - origin) * scale`` in float32 or less. That only
 out: a close call is settled from the float64 sites themselves.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 SCAN_LANES = 16
 SCAN_SITES = 4096  # the most that are ever scanned
 TREE_LANES = 16  # children of a node, and sites of a leaf
+HAVEN_UNIT = 2.0**-60  # of the squared distances that the tree measures
 SIEVE_LANES = 32  # sites of a block, and blocks of a shelf
 SIEVE_UNIT = 32000  # the int16 length of a unit vector
 SIEVE_BOX_AXES = 16
 GRID_LANES = 8
 GRID_LONGEST = 64  # the most candidates that a cell lists
+
+_LINE, _HUGE_PAGE = 64, 1 << 21
 
 MIXED = -1  # the class of a node or block that holds several
 UNANSWERED = -1
@@ -42,6 +45,9 @@ class Tree(NamedTuple):
     leaves: np.ndarray  # (leaves, d, TREE_LANES) float32
     members: np.ndarray  # (leaves + nodes, TREE_LANES) int32: a leaf's sites, a node's children
     classes: np.ndarray  # like members: their classes, or MIXED
+    # (leaves, TREE_LANES) float32: a row seen within this square of a site surely has its class.
+    # With no rows, the kernel measures each site's nearest rival instead of classifying.
+    havens: np.ndarray
 
 
 class Sieve(NamedTuple):
@@ -89,16 +95,18 @@ class Plan(NamedTuple):
 
 
 def aligned(index: Index) -> Index:
-    """The same index, its arrays starting on cache lines so that no vector load straddles two."""
+    """The same index in one block of memory, each array starting on a cache line.
 
-    def move(array: np.ndarray) -> np.ndarray:
-        if array.ctypes.data % 64 == 0 and array.flags.c_contiguous and array.flags.writeable:
-            return array
-        room = np.empty(array.nbytes + 64, dtype=np.uint8)
-        start = -room.ctypes.data % 64
-        moved = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
-        moved[...] = array
-        return moved
-
-    parts: list[Any] = [move(part) if isinstance(part, np.ndarray) else part for part in index]
-    return type(index)(*parts)
+    No vector load then straddles two lines. A large block starts on a huge page, which NumPy asks
+    the system for, so that a lookup does not wait for address translation too.
+    """
+    arrays = {name: part for name, part in index._asdict().items() if isinstance(part, np.ndarray)}
+    sizes = [-(-array.nbytes // _LINE) * _LINE for array in arrays.values()]
+    page = _HUGE_PAGE if sum(sizes) > _HUGE_PAGE // 4 else _LINE
+    room = np.empty(-(-sum(sizes) // page) * page + page, dtype=np.uint8)
+    start = -room.ctypes.data % page
+    for (name, array), size in zip(list(arrays.items()), sizes, strict=True):
+        arrays[name] = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+        arrays[name][...] = array
+        start += size
+    return index._replace(**arrays)  # type: ignore[arg-type]

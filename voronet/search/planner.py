@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from voronet import progress
+from voronet.jit import has_wide_vectors
 from voronet.search import layout
 from voronet.search.grid import Budget, build_grid
 from voronet.search.indexes import (
@@ -16,10 +17,11 @@ from voronet.search.indexes import (
     Index,
     Plan,
     Scan,
+    Tree,
 )
 from voronet.search.searcher import bind_index
 from voronet.search.sieve import build_sieve
-from voronet.search.tree import build_tree
+from voronet.search.tree import build_tree, with_havens
 
 Builder = Callable[[np.ndarray, np.ndarray], Index]
 
@@ -28,6 +30,7 @@ _TREE_DIMENSIONS = 32
 _ROTATED_DIMENSIONS = 2048
 _ALWAYS_SCANNED = 400
 _TRIAL_ROWS = 128
+_HAVEN_CYCLES = 3e9
 
 
 def build_scan(sites: np.ndarray, codes: np.ndarray) -> Scan:
@@ -74,14 +77,19 @@ def _cheapest(sites: np.ndarray, codes: np.ndarray) -> tuple[Builder, float]:
     builders, cycles = list(_candidates(sites)), []
     with progress.bar("Choosing an index", len(builders)) as advance:
         for build in builders:
-            run = bind_index(build(rest, rest_codes), rest, rest_codes, rows.dtype)
-            cycles.append(run(rows, np.empty(len(rows), dtype=np.int64)) / len(rows))
+            index = build(rest, rest_codes)
+            spent = bind_index(index, rest, rest_codes, rows.dtype)(
+                rows, np.empty(len(rows), np.int64)
+            )
+            # The tree waits on branches; the others on arithmetic, which wide vectors speed up.
+            pace = 1.8 if has_wide_vectors() and not isinstance(index, Tree) else 1
+            cycles.append(spent / pace / len(rows) if spent >= 0 else np.inf)
             advance(1)
     return builders[int(np.argmin(cycles))], min(cycles)
 
 
-def make_plan(sites: np.ndarray, codes: np.ndarray) -> Plan:
-    """The indexes that answer rows like these sites fastest."""
+def make_plan(sites: np.ndarray, codes: np.ndarray, typical: np.ndarray | None = None) -> Plan:
+    """The indexes that answer rows like these sites, and like the `typical` ones, fastest."""
     n, d = sites.shape
     build: Builder
     if n <= _ALWAYS_SCANNED:
@@ -91,6 +99,8 @@ def make_plan(sites: np.ndarray, codes: np.ndarray) -> Plan:
     else:
         build, cycles = _cheapest(sites, codes)
     general = build(sites, codes)
+    if isinstance(general, Tree) and d > _GRID_DIMENSIONS and n * cycles < _HAVEN_CYCLES:
+        general = with_havens(general, sites, codes)
     if d > _GRID_DIMENSIONS or n <= SCAN_LANES * (d > 3):
         return Plan((general,), cycles)
-    return Plan((build_grid(sites, codes, grid_budget(n, d)), general), 4.0 * d * d)
+    return Plan((build_grid(sites, codes, grid_budget(n, d), typical), general), 4.0 * d * d)

@@ -85,6 +85,7 @@ def _check_tree(parts: _Parts, n: int, d: int, n_classes: int) -> None:
     parts.array("basis", "f8", d, d + -d % 8)
     n_leaves = len(parts.array("leaves", "f4", None, d, lanes, within=(-2, 2)))
     boxes = parts.array("boxes", "f4", None, d, 2, lanes)
+    parts.array("havens", "f4", n_leaves, lanes, within=(0, 5))
     total = n_leaves + len(boxes)
     members = parts.array("members", "i4", total, lanes, within=(0, max(n, total)))
     classes = parts.array("classes", "i4", total, lanes, within=(kinds.MIXED, n_classes))

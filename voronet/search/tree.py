@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from voronet.precision import ROUNDOFF32
 from voronet.search import layout
-from voronet.search.indexes import TREE_LANES, Tree
+from voronet.search.indexes import HAVEN_UNIT, TREE_LANES, Tree
+from voronet.search.searcher import bind_index
 
 
 def build_tree(sites: np.ndarray, codes: np.ndarray, *, rotate: bool, by_class: bool) -> Tree:
@@ -36,4 +38,20 @@ def build_tree(sites: np.ndarray, codes: np.ndarray, *, rotate: bool, by_class: 
         np.ascontiguousarray(leaves),
         np.concatenate(members, dtype=np.int32),
         np.concatenate(classes, dtype=np.int32),
+        np.zeros((len(leaves), TREE_LANES), np.float32),
     )
+
+
+def with_havens(tree: Tree, sites: np.ndarray, codes: np.ndarray) -> Tree:
+    """The tree, knowing that a row within half the way from a site to its nearest rival is safe.
+
+    Seen distances are out by a share of themselves, and by a share of the points' lengths, as in
+    `kernels.settle.reach`. That counts once for the rival and once for the row.
+    """
+    found = np.empty(len(sites), np.int64)
+    bind_index(tree._replace(havens=tree.havens[:0]), sites, codes, sites.dtype)(sites, found)
+    seen = np.sqrt(found * HAVEN_UNIT)
+    share, lengths = 4 * (sites.shape[1] + 12) * ROUNDOFF32, layout.lengths(sites - tree.origin)
+    radii = seen / 2 * (1 - share) - 16 * ROUNDOFF32 * lengths * tree.scale - 1e-14
+    squares = np.square(radii.clip(min=0)).astype(np.float32)
+    return tree._replace(havens=squares[tree.members[: len(tree.leaves)]])

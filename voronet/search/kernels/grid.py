@@ -5,10 +5,12 @@ import numpy as np
 from voronet import simd
 from voronet.jit import inline, kernel
 from voronet.search.indexes import GRID_LANES as LANES
-from voronet.search.indexes import GRID_LONGEST, UNANSWERED, Grid
-from voronet.search.kernels.settle import closer, exact_square, only_within, reach
+from voronet.search.indexes import GRID_LONGEST, UNANSWERED
+from voronet.search.kernels.binding import Held, unpack
+from voronet.search.kernels.settle import closer, exact_square, only_within, outcome, reach
 
-_TILE = 512
+_TILE = 1024
+_CACHED_POINTS = 8000  # more are worth fetching ahead
 
 
 @inline
@@ -35,21 +37,21 @@ def _square(points: np.ndarray, lists: np.ndarray, at: int, row: simd.Vector) ->
 
 
 @kernel
-def classify(
-    index: Grid, sites: np.ndarray, codes: np.ndarray, rows: np.ndarray, answers: np.ndarray
-) -> float:
+def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
+    index, sites, codes = unpack(held)
     origin, scale, top_bits, depth, step, entries, lists, points = index
     d, tile = rows.shape[1], min(_TILE, (len(rows) + 7) // 8 * 8)
     # The origin and the sides, repeated so that eight rows make d whole vectors.
-    frame, top_size = np.empty((2, 8 * d)), 1
+    room = np.empty(32 * d + tile * (d + 3 + LANES) + GRID_LONGEST, dtype=np.int32)
+    frame, top_size = room[: 32 * d].view(np.float64).reshape(2, 8 * d), 1
     for j in range(d):
         top_size <<= top_bits[j]
         for i in range(8):
             frame[0, i * d + j], frame[1, i * d + j] = origin[j], 1 << (top_bits[j] + depth)
-    numbers = np.empty(tile * (d + 3), dtype=np.int32)
+    numbers = room[32 * d :]
     ticks, slots = numbers[3 * tile :], numbers[2 * tile :]
     deeper, listed = numbers[tile:], numbers
-    squares, scaled = GRID_LONGEST, np.empty(tile * LANES + GRID_LONGEST, dtype=np.float32)
+    squares, scaled = GRID_LONGEST, numbers[tile * (d + 3) :].view(np.float32)
     cycles = len(rows) * 4 * d
 
     for first in range(0, len(rows), tile):
@@ -102,6 +104,11 @@ def classify(
             simd.store(scaled, at, simd.splat(np.float32(0), LANES))
             for j in range(d):
                 simd.put(scaled, at + j, (simd.get(rows, (first + i) * d + j) - origin[j]) * scale)
+        for place in range(n_listed * (len(points) > _CACHED_POINTS)):
+            start = ((-2 - simd.get(answers, first + simd.get(listed, place))) >> 4) * LANES
+            for at in range(start, start + LANES):
+                simd.prefetch(points, np.int64(simd.get(lists, at)) * LANES)
+                simd.prefetch(codes, simd.get(lists, at))
         for place in range(n_listed):
             i = first + simd.get(listed, place)
             target = -2 - simd.get(answers, i)
@@ -137,4 +144,4 @@ def classify(
                     if closer(square, codes[site], best, code):
                         best, code = square, codes[site]
             answers[i] = code
-    return float(cycles)
+    return outcome(answers, cycles)

@@ -4,13 +4,14 @@ import numpy as np
 
 from voronet import simd
 from voronet.jit import kernel
-from voronet.search.circuit import Circuit
 from voronet.search.indexes import UNANSWERED
+from voronet.search.kernels.binding import Held, unpack
+from voronet.search.kernels.settle import outcome
 
 
 @kernel
-def classify(circuit: Circuit, rows: np.ndarray, answers: np.ndarray) -> None:
-    origin, weights, bias, starts, planes, flips, cell_class, default_class = circuit
+def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
+    origin, weights, bias, starts, planes, flips, cell_class, default_class = unpack(held)
     d = len(origin)
     columns = np.zeros((d, 64))
     # For each plane, the rows on its positive side, and which 64 rows those are.
@@ -45,3 +46,4 @@ def classify(circuit: Circuit, rows: np.ndarray, answers: np.ndarray) -> None:
                 firing &= firing - 1
             if not waiting:
                 break
+    return outcome(answers, 0)

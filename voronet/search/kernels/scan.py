@@ -4,14 +4,14 @@ import numpy as np
 
 from voronet import simd
 from voronet.jit import kernel
-from voronet.search.indexes import SCAN_LANES, UNANSWERED, Scan
-from voronet.search.kernels.settle import FAR, closer, exact_square, only_within, reach
+from voronet.search.indexes import SCAN_LANES, UNANSWERED
+from voronet.search.kernels.binding import Held, unpack
+from voronet.search.kernels.settle import FAR, closer, exact_square, only_within, outcome, reach
 
 
 @kernel
-def classify(
-    index: Scan, sites: np.ndarray, codes: np.ndarray, rows: np.ndarray, answers: np.ndarray
-) -> float:
+def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
+    index, sites, codes = unpack(held)
     origin, scale, panels = index
     d, width = rows.shape[1], len(panels) * SCAN_LANES
     # Four rows' squares, their minima, their squared lengths, then the rows themselves.
@@ -61,4 +61,4 @@ def classify(
                             if closer(square, codes[site], best, code):
                                 best, code = square, codes[site]
             answers[first + i] = code
-    return len(rows) * (60 + d + width * (d + 4) / 14)
+    return outcome(answers, len(rows) * (60 + d + width * (d + 4) / 14))

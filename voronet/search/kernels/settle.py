@@ -12,6 +12,15 @@ _HIT = 1 << 16
 
 
 @inline
+def outcome(answers: np.ndarray, cycles: float) -> float:
+    """What a kernel returns: `cycles`, or -1 if some row is unanswered."""
+    signs = 0
+    for i in range(len(answers)):
+        signs |= answers[i]
+    return float(cycles) if signs >= 0 else -1.0
+
+
+@inline
 def reach(square: float, length: float, d: int) -> np.float32:
     """The most that a site can seem away, squared, if it is truly as near as one seen at `square`.
 

@@ -13,9 +13,10 @@ from voronet import simd
 from voronet.jit import inline, kernel
 from voronet.precision import ROUNDOFF32
 from voronet.search.indexes import SIEVE_LANES as LANES
-from voronet.search.indexes import SIEVE_UNIT, UNANSWERED, Sieve
+from voronet.search.indexes import SIEVE_UNIT, UNANSWERED
+from voronet.search.kernels.binding import Held, unpack
 from voronet.search.kernels.directions import quantise, rotate, rotation_error, to_unit
-from voronet.search.kernels.settle import LANE, closer, exact_square
+from voronet.search.kernels.settle import LANE, closer, exact_square, outcome
 
 _TILE = 512
 _INFINITY, _LARGEST = np.float32(np.inf), np.float32(3e38)
@@ -23,6 +24,12 @@ _PER_UNIT = np.float32(1 / SIEVE_UNIT**2)
 # The three passes: the block with the nearest centre; all blocks but those of the class found
 # there; and those too, for the rows that then changed class.
 _SEED, _RIVALS, _REST = range(3)
+
+
+@inline
+def _table(room: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """A table at the start of `room`, and the room that is left."""
+    return room[: rows * columns].reshape(rows, columns), room[rows * columns :]
 
 
 @inline
@@ -60,27 +67,30 @@ def _limits(square: float, length: float, d: int, box_error: float) -> tuple[Any
 
 
 @kernel
-def classify(
-    index: Sieve, sites: np.ndarray, codes: np.ndarray, rows: np.ndarray, answers: np.ndarray
-) -> float:
+def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
+    index, sites, codes = unpack(held)
     origin, scale, basis, ends, directions, lengths, members, boxes, centres, classes = index
     d, axes, n_stages, n_pairs = rows.shape[1], boxes.shape[1], len(ends), directions.shape[1]
     tile, k = min(_TILE, (len(rows) + 3) // 4 * 4), (ends[-1] + 15) // 16 * 16
     error, box_error = rotation_error(basis, d, k), rotation_error(basis, d, axes)
     slack = np.float32(1.02 * (error + np.sqrt(k) / SIEVE_UNIT) + 64 * ROUNDOFF32)
 
-    units = np.zeros((tile, max(d, k)), dtype=np.float32)
-    rotated = np.empty((tile, k), dtype=np.float32) if len(basis) else units
-    whole = np.empty(tile * k, dtype=np.int16)
-    pairs = whole.view(np.int32)
-    leading = np.empty((tile, axes), dtype=np.float32)
-    unread = np.empty((tile, n_stages), dtype=np.float32)
+    # Two allocations serve for all, since each costs as much as a block does.
+    reals = np.zeros(tile * (max(d, k) + k + axes + n_stages + 7), dtype=np.float32)
+    length, best = reals[: 2 * tile].view(np.float64), reals[2 * tile : 4 * tile].view(np.float64)
+    units, reals = _table(reals[4 * tile :], tile, max(d, k))
+    rotated, reals = _table(reals, tile, k)
+    rotated = rotated if len(basis) else units
+    leading, reals = _table(reals, tile, axes)
+    unread, reals = _table(reals, tile, n_stages)
     # For each row: -2|q|, and the limits on a site's bound less |q|² and on a box's bound.
-    limits = np.empty((tile, 3), dtype=np.float32)
-    length, best = np.empty(tile), np.empty(tile)
-    seed, seed_class = np.empty(tile, dtype=np.int32), np.empty(tile, dtype=np.int32)
-    queues, queued = np.empty((LANES, tile), dtype=np.int32), np.empty(LANES, dtype=np.int64)
-    products = np.empty((tile, LANES), dtype=np.int32)
+    limits, reals = _table(reals, tile, 3)
+    numbers = np.empty(tile * (2 * LANES + k // 2 + 2) + LANES, dtype=np.int32)
+    products, numbers = _table(numbers, tile, LANES)
+    queues, numbers = _table(numbers, LANES, tile)
+    pairs, numbers = numbers[: tile * k // 2], numbers[tile * k // 2 :]
+    whole = pairs.view(np.int16)
+    seed, seed_class, queued = numbers[:tile], numbers[tile : 2 * tile], numbers[2 * tile :]
     cycles = len(rows) * (300 + 2 * d + len(basis) * d * 1.2 + len(centres) * (20 + 4 * axes))
 
     for first in range(0, len(rows), tile):
@@ -101,8 +111,7 @@ def classify(
             if step == len(boxes):
                 for i in range(count):
                     seed_class[i] = answers[first + i]
-            for lane in range(LANES):
-                queued[lane] = 0
+            simd.store(queued, 0, simd.splat(np.int32(0), LANES))
             kinds = simd.load(classes, shelf * LANES, LANES)
             for i in range(count):
                 due = (seed[i] // LANES == shelf) << (seed[i] & (LANES - 1))
@@ -120,8 +129,10 @@ def classify(
                     simd.put(queues, lane * tile + simd.get(queued, lane), i)
                     simd.put(queued, lane, simd.get(queued, lane) + 1)
 
-            for lane in range(LANES):
-                block, queue, n_left = shelf * LANES + lane, lane * tile, queued[lane]
+            wanted = simd.bits(simd.load(queued, 0, LANES) > 0)
+            while wanted:
+                lane, wanted = simd.lowest_bit(wanted), wanted & (wanted - 1)
+                block, queue, n_left = shelf * LANES + lane, lane * tile, np.int64(queued[lane])
                 start = stage = 0
                 while n_left:
                     end, at = ends[stage] // 2, block * (1 + n_stages) * LANES
@@ -162,4 +173,4 @@ def classify(
                                     square * scale * scale, length[i], d, box_error
                                 )
                     start, stage = end, stage + 1
-    return cycles
+    return outcome(answers, cycles)

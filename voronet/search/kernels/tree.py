@@ -5,25 +5,25 @@ import numpy as np
 from voronet import simd
 from voronet.jit import kernel
 from voronet.search.indexes import TREE_LANES as LANES
-from voronet.search.indexes import UNANSWERED, Tree
-from voronet.search.kernels.settle import FAR, LANE, closer, exact_square, reach
+from voronet.search.indexes import HAVEN_UNIT, UNANSWERED
+from voronet.search.kernels.binding import Held, unpack
+from voronet.search.kernels.settle import FAR, LANE, closer, exact_square, outcome, reach
 
 _NO_CLASS = -2
 _INFINITY, _LARGEST = np.float32(np.inf), np.float32(3e38)
 
 
 @kernel
-def classify(
-    index: Tree, sites: np.ndarray, codes: np.ndarray, rows: np.ndarray, answers: np.ndarray
-) -> float:
-    origin, basis, _, boxes, leaves, members, classes = index
+def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
+    index, sites, codes = unpack(held)
+    origin, basis, _, boxes, leaves, members, classes, havens = index
     d, n_leaves, n_nodes = rows.shape[1], len(leaves), len(boxes)
     # The row, then for each node opened the bounds of its children, infinite once visited.
     bounds = basis.shape[1]
     work = np.empty(bounds + n_nodes * LANES, dtype=np.float32)
     # The nodes opened, then a stack of those that may have children left to visit.
     opened, stack = np.empty(2 * n_nodes, dtype=np.int32), n_nodes
-    cycles = 0
+    cycles, measuring = 0, not len(havens)
     for row in range(len(rows)):
         sums = simd.splat(0.0, 8)
         for k in range(0, bounds, 8):
@@ -41,6 +41,8 @@ def classify(
         # A close call is searched again, skipping nothing and measuring in float64.
         exactly, exact_best, skipped = False, np.inf, _NO_CLASS
         item, n_opened, height = n_leaves + n_nodes - 1, 0, 0
+        if measuring:
+            best, code, skipped = np.float32(0), codes[row], codes[row]
         while True:
             cycles += 50 + 3 * d
             squares = simd.splat(np.float32(0), LANES)
@@ -58,6 +60,12 @@ def classify(
                 for j in range(d):
                     column = simd.load(leaves, (item * d + j) * LANES, LANES)
                     squares = simd.add_square(squares, column - work[j])
+                if not measuring:
+                    haven = simd.load(havens, item * LANES, LANES)
+                    safe = simd.bits(squares < haven)
+                    if safe:
+                        code = simd.get(classes, item * LANES + simd.lowest_bit(safe))
+                        break
                 near = simd.bits(squares <= limit)
                 if near and not exactly:
                     least = simd.least(squares)
@@ -72,6 +80,7 @@ def classify(
                         best, limit = least, reach(least, length, d)
                     others = simd.load(classes, item * LANES, LANES) != code
                     rival = min(rival, simd.least(simd.where(others, squares, _INFINITY)))
+                    limit = min(rival, limit) if measuring else limit
                 while near and exactly:
                     site, near = members[item, simd.lowest_bit(near)], near & (near - 1)
                     square = exact_square(sites, site, rows, row)
@@ -92,9 +101,9 @@ def classify(
                     break
                 height -= 1
             else:
-                if exactly or rival > limit:
+                if exactly or measuring or rival > limit:
                     break
                 exactly, skipped = True, _NO_CLASS
                 item, n_opened = n_leaves + n_nodes - 1, 0
-        answers[row] = code
-    return float(cycles)
+        answers[row] = int(min(rival, 4.0) / HAVEN_UNIT) if measuring else code
+    return outcome(answers, cycles)
