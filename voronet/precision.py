@@ -35,7 +35,7 @@ def round_origin(points: np.ndarray) -> np.ndarray:
 
 def narrowed(values: np.ndarray) -> np.ndarray:
     """`values` in the smallest of the portable number types that holds each of them exactly."""
-    with np.errstate(invalid="ignore", over="ignore"):
+    with np.errstate(all="ignore"):
         for dtype in ("uint8", "int8", "uint16", "int16", "int32", "float32"):
             if all(np.array_equal(part.astype(dtype), part) for part in (values[:64], values)):
                 return values.astype(dtype)

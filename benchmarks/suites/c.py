@@ -120,7 +120,8 @@ def _build_ours(model: "voronet.Model", folder: str) -> Built:
 
 def _build_peer(X: np.ndarray, y: np.ndarray, data: Data, folder: str) -> Built:
     """emlearn takes int16 and truncates distances, so features are scaled to fill its range."""
-    import emlearn
+    with np.errstate():  # importing emlearn turns every NumPy warning into an error
+        import emlearn
     from emlearn.neighbors import c_generate_neighbors
 
     low = data.X.min(axis=0)

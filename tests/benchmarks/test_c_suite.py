@@ -1,3 +1,5 @@
+from importlib.util import find_spec
+
 import pytest
 
 from benchmarks.data import blobs
@@ -8,7 +10,8 @@ from tests.export.c_build import needs_gcc
 
 @needs_gcc
 def test_both_sides_are_built_and_answer_alike(monkeypatch):
-    pytest.importorskip("emlearn", reason="emlearn comes with the bench extra")
+    if not find_spec("emlearn"):
+        pytest.skip("emlearn comes with the bench extra")
     monkeypatch.setattr("benchmarks.data.LARGE_BATCH", 200)
     monkeypatch.setattr(c, "_models", lambda data, every=c._models: [next(every(data))])
     data, report = blobs(300, 6), Report()

@@ -120,6 +120,22 @@ class Graph:
         results = self.Loop(trips, np.True_, body=self._subgraph(body, inputs))
         return self.Slice(self.Reshape(results, ints(-1, *tail)), ints(0), n)
 
+    def in_slabs(self, rows: str, most: int, work: Callable[[str], str], width: int) -> str:
+        """As `in_chunks`, for float32 rows few enough to copy, with far less to do in each step."""
+        step, going, n = self._name(), self._name(), self.length(rows)
+        trips = self.Div(self.Add(n, ints(most - 1)), ints(most))
+        size = self.Div(self.Add(n, self.Sub(trips, ints(1))), trips)
+        pads = self.Concat(ints(0, 0), self.Sub(self.Mul(trips, size), n), ints(0), axis=0)
+        slabs = self.Reshape(self.Pad(rows, pads), self.Concat(trips, size, ints(-1), axis=0))
+
+        def body() -> list[Any]:
+            result = typed(work(self.Gather(slabs, step)), np.float32, [None, width])
+            return [typed(self.Identity(going), bool, []), result]
+
+        inputs = [typed(step, np.int64, []), typed(going, bool, [])]
+        results = self.Loop(self.Squeeze(trips), np.True_, body=self._subgraph(body, inputs))
+        return self.Slice(self.Reshape(results, ints(-1, width)), ints(0), n)
+
     def branch(self, condition: str, then: Callable[[], str], otherwise: Callable[[], str]) -> str:
         """One of two int64 vectors; only the one chosen is computed."""
 

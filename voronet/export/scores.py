@@ -4,6 +4,11 @@ With the origin amid the data, the nearest site p to a row q has the highest sco
 Sites stand in groups of one class, and only each group's best score is kept. If all the groups
 within rounding of the highest are of one class, that is the answer. Otherwise those groups are
 measured by float64 differences, and the first class wins a tie.
+
+Wide data may first be scored along its leading principal axes alone. The other axes can change a
+score by at most the product of the two unread lengths, which decides most rows.
+
+Rows stand in columns wherever they can, since runtimes vectorise along the last axis.
 """
 
 import numpy as np
@@ -11,24 +16,13 @@ import numpy as np
 from voronet.codebook import Codebook
 from voronet.export.embedding import embed
 from voronet.export.graph import Graph, ints
+from voronet.export.screening import choose_screen, in_groups
 from voronet.precision import ROUNDOFF32, narrowed
 from voronet.search import layout
 
 _F32 = np.float32
-
-
-def in_groups(codes: np.ndarray, d: int) -> np.ndarray:
-    """Site numbers (groups, size), by class; a class's last group repeats its last site."""
-    counts = np.bincount(codes)
-    sizes = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256])
-    # In multiplications: a site costs its width and a store, and a group its later checks.
-    costs = [(-(-counts // size)).sum() * (size * (d + 12) + 300) for size in sizes]
-    size = sizes[np.argmin(costs)]
-    padded = -(-counts // size) * size
-    code = np.repeat(np.arange(len(counts)), padded)
-    rank = np.arange(len(code)) - (padded.cumsum() - padded)[code]
-    places = (counts.cumsum() - counts)[code] + np.minimum(rank, counts[code] - 1)
-    return np.argsort(codes, kind="stable")[places].reshape(-1, size)
+_SLAB = 72  # rows, at least, that share one pass over the sites
+_SMALL_GROUP = 16  # up to this size, maxima are quicker across rows than along a group
 
 
 class Scores:
@@ -36,10 +30,6 @@ class Scores:
 
     def __init__(self, g: Graph, book: Codebook) -> None:
         self.g, self.d = g, book.sites.shape[1]
-        self.members = in_groups(book.codes, self.d)
-        self.group_class = book.codes[self.members[:, 0]]
-        order = self.members.ravel()
-
         origin, scale = layout.frame(book.sites)
         with np.errstate(over="ignore"):
             rounded = origin.astype(_F32)
@@ -48,6 +38,9 @@ class Scores:
         self.origin, self.scale = (rounded.astype(float), 1.0) if self.narrow else (origin, scale)
         parts = (book.sites[slab] - self.origin for slab in layout.slabs(book.sites))
         self.lengths = np.concatenate([layout.lengths(part * self.scale) for part in parts])
+        self.screen = choose_screen(book.sites, book.codes, self.origin, self.scale)
+        self.members = in_groups(book.codes, self.d, self.screen)
+        self.group_class, order = book.codes[self.members[:, 0]], self.members.ravel()
 
         # The points are stored once, as given; a runtime derives the rest as it loads the file.
         points = narrowed(book.points)[order]
@@ -55,57 +48,114 @@ class Scores:
         if not book.is_plain:
             self.sites = embed(g, book, g.cast(self.sites, np.float64), mapped=book.mapped)
             self.dtype = np.dtype(np.float64)
-        halves = (-0.5 * self.lengths[order, None] ** 2).astype(_F32)
-        self.weights = g.Transpose(g.Concat(self._centred(self.sites, self.dtype), halves, axis=1))
+        halves = (-0.5 * self.lengths[None, order] ** 2).astype(_F32)
+        centred = self._centred(self.sites, self.dtype)
+        self.weights = self._arranged(g.Concat(centred, halves, axis=0))
+        if self.screen is not None:
+            self.axes = g.constant(self.screen.basis.T, "axes")
+            unread = self.screen.unread[None, order].astype(_F32)
+            self.leading = self._arranged(
+                g.Concat(g.MatMul(self.axes, centred), unread, halves, axis=0)
+            )
 
     def _centred(self, rows: str, dtype: np.dtype) -> str:
-        g = self.g
+        """Rows as float32 columns in the sites' frame."""
+        g, origin = self.g, self.origin[:, None]
         if self.narrow and np.can_cast(dtype, _F32):
-            return g.Sub(g.cast(rows, _F32), g.constant(self.origin.astype(_F32), "origin32"))
+            return g.Sub(
+                g.Transpose(g.cast(rows, _F32)), g.constant(origin.astype(_F32), "origin32")
+            )
         rows = g.shifted(g.cast(rows, np.float64), -self.origin, "minus_origin")
-        return g.cast(rows if self.narrow else g.Mul(rows, np.float64(self.scale)), _F32)
+        return g.Transpose(
+            g.cast(rows if self.narrow else g.Mul(rows, np.float64(self.scale)), _F32)
+        )
+
+    def _arranged(self, columns: str) -> str:
+        """The sites' columns as `_group_scores` multiplies them."""
+        return self.g.Transpose(columns) if self._is_small() else columns
+
+    def _is_small(self) -> bool:
+        return self.members.shape[1] <= _SMALL_GROUP and self.members.size <= 2048
 
     def chunk_rows(self) -> int:
         """How many rows `classify` should get at once."""
-        return int(np.clip((1 << 17) // (len(self.members) + self.d), 16, 1024))
+        width = self.members.size if self._is_small() else len(self.members)
+        return int(np.clip((1 << 18) // (width + self.d), 16, 2048))
 
     def classify(self, rows: str, dtype: np.dtype) -> str:
         """The class index of each embedded row, or -1 if it is not finite."""
+        if self.screen is None:
+            return self._classify_fully(rows, dtype)
+        g, k = self.g, self.screen.basis.shape[1]
+        centred = self._centred(rows, dtype)
+        read, squares = g.MatMul(self.axes, centred), self._squares(centred, self.d)
+        # Turning a vector moves it by at most (d + 4)u√k of its length.
+        rounding = 1 + 3 * k**0.5
+        whole = g.Mul(squares, _F32(1 + rounding * (self.d + 8) * ROUNDOFF32))
+        unread = g.Sqrt(g.Relu(g.Sub(whole, self._squares(read, k))))
+        most = self._group_scores(g.Concat(read, unread, axis=0), self.leading)
+        doubts = 2 * self.screen.unread[self.members].max(axis=1, keepdims=True).astype(_F32)
+        answers, unsure, _ = self._decide(
+            most, g.Sub(most, g.MatMul(doubts, unread)), squares, rounding
+        )
+        return g.revise(answers, unsure, lambda at: self._classify_fully(g.Gather(rows, at), dtype))
+
+    def _classify_fully(self, rows: str, dtype: np.dtype) -> str:
         g = self.g
         centred = self._centred(rows, dtype)
-        best = self._group_scores(g.Pad(centred, ints(0, 0, 0, 1), _F32(1)))
-        length = g.Sqrt(g.ReduceSumSquare(centred, axes=[1]))
-        floor = g.Sub(g.ReduceMax(best, axes=[1]), self._error(length))
-        near = g.Not(g.Less(best, floor))  # true for NaN too
-        marks, classes = g.cast(near, _F32), self.group_class.astype(_F32)
-        last = g.ReduceMax(g.Mul(marks, g.packed(classes)), axes=[1], keepdims=0)
-        top = classes[-1]
-        first = g.Sub(top, g.ReduceMax(g.Mul(marks, g.packed(top - classes)), axes=[1], keepdims=0))
-        sure = g.And(g.Equal(first, last), g.Less(g.Reshape(length, ints(-1)), _F32(1e18)))
+        best = self._group_scores(centred, self.weights)
+        answers, unsure, beaten = self._decide(best, best, self._squares(centred, self.d), 1)
 
         def settle(places: str) -> str:
-            unsure = g.cast(g.Gather(rows, places), np.float64)
-            finite = g.is_finite(unsure)
-            due = g.And(g.Gather(near, places), g.Unsqueeze(finite, ints(1)))
-            return g.Where(finite, self._measure(unsure, due), np.int64(-1))
+            some = g.cast(g.Gather(rows, places), np.float64)
+            finite, near = g.is_finite(some), g.Not(g.Transpose(g.Gather(beaten, places, axis=1)))
+            due = g.And(near, g.Unsqueeze(finite, ints(1)))
+            return g.Where(finite, self._measure(some, due), np.int64(-1))
 
-        return g.revise(g.cast(first, np.int64), g.Not(sure), settle)
+        return g.revise(answers, unsure, settle)
 
-    def _group_scores(self, rows: str) -> str:
+    def _decide(self, most: str, least: str, squares: str, rounding: float) -> tuple[str, str, str]:
+        """From bounds (groups, rows) on the best scores: a class, whether it is in doubt, and the
+        groups that are surely beaten. A comparison with NaN beats none."""
+        g, length = self.g, self.g.Sqrt(squares)
+        floor = g.Sub(g.ReduceMax(least, axes=[0]), self._error(length, rounding))
+        beaten = g.Less(most, floor)
+        marks = g.Sub(_F32(1), g.cast(beaten, _F32))
+        # The groups left are of one class if each binary digit of it is in all of them or in none.
+        digits = np.arange(int(self.group_class.max()).bit_length() or 1)
+        table = (self.group_class >> digits[:, None] & 1).astype(_F32)
+        shares = g.Div(g.MatMul(g.packed(table), marks), self._total(marks, len(self.members)))
+        mixed = self._total(g.Mul(shares, g.Sub(_F32(1), shares)), len(digits))
+        sure = g.And(g.Equal(mixed, _F32(0)), g.Less(length, _F32(1e18)))
+        answers = g.cast(g.MatMul(_F32(2) ** digits[None].astype(_F32), shares), np.int64)
+        return g.Reshape(answers, ints(-1)), g.Reshape(g.Not(sure), ints(-1)), beaten
+
+    # Products stand in for sums down columns, which onnxruntime does slowly.
+    def _total(self, columns: str, height: int) -> str:
+        return self.g.MatMul(self.g.packed(np.ones((1, height), _F32)), columns)
+
+    def _squares(self, columns: str, height: int) -> str:
+        return self._total(self.g.Mul(columns, columns), height)
+
+    def _group_scores(self, columns: str, weights: str) -> str:
+        """Each group's best score, (groups, rows)."""
         g, (n_groups, size) = self.g, self.members.shape
+        ones = g.Expand(
+            _F32(1), g.Concat(ints(1), g.Slice(g.Shape(columns), ints(1), ints(2)), axis=0)
+        )
+        columns = g.Concat(columns, ones, axis=0)
+        if self._is_small():
+            scores = g.Reshape(g.MatMul(weights, columns), ints(n_groups, size, -1))
+            return g.ReduceMax(scores, axes=[1], keepdims=0)
 
-        def work(some: str) -> str:
-            scores = g.MatMul(some, self.weights)
-            if size == 1:
-                return scores
-            return g.ReduceMax(g.Reshape(scores, ints(-1, n_groups, size)), axes=[2], keepdims=0)
+        def work(rows: str) -> str:
+            scores = g.Reshape(g.MatMul(rows, weights), ints(-1, n_groups, size))
+            return g.ReduceMax(scores, axes=[2], keepdims=0)
 
-        step = max(32, (1 << 17) // self.members.size)
-        if step >= self.chunk_rows():
-            return work(rows)
-        return g.in_chunks(rows, step, work, _F32, n_groups)
+        step = max(_SLAB, (1 << 17) // self.members.size)
+        return g.Transpose(g.in_slabs(g.Transpose(columns), step, work, n_groups))
 
-    def _error(self, length: str) -> str:
+    def _error(self, length: str, rounding: float) -> str:
         """How far rounding can put the nearest site's score below another's.
 
         Each score is out by at most (d + 5)u(|q||p| + |p|²/2). No site further from the origin
@@ -115,7 +165,7 @@ class Scores:
         inner, outer = _F32(1.1 * self.lengths.min() + 1e-15), _F32(self.lengths.max() + 1e-15)
         radius = g.Min(g.Add(g.Mul(length, _F32(2.1)), inner), outer)
         size = g.Mul(radius, g.Add(g.Add(length, length), radius))
-        return g.Mul(size, _F32((self.d + 8) * ROUNDOFF32 * 1.01))
+        return g.Mul(size, _F32(rounding * (self.d + 8) * ROUNDOFF32 * 1.01))
 
     def _measure(self, rows: str, due: str) -> str:
         """The class of the nearest site among each float64 row's `due` groups."""

@@ -4,8 +4,8 @@ import numpy as np
 
 from voronet import simd
 from voronet.jit import kernel
-from voronet.search.indexes import TREE_LANES as LANES
 from voronet.search.indexes import HAVEN_UNIT, UNANSWERED
+from voronet.search.indexes import TREE_LANES as LANES
 from voronet.search.kernels.binding import Held, unpack
 from voronet.search.kernels.settle import FAR, LANE, closer, exact_square, outcome, reach
 
