@@ -41,7 +41,15 @@ def kernel(function: Callable[..., Any]) -> Any:
     return dispatcher
 
 
-def inline(function: Callable[..., Any]) -> Any:
+def inline(function: Callable[..., Any], **options: bool) -> Any:
     """Compile `function` into the kernels that call it."""
     private = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(function, error_model="numpy", forceinline=True, **private)
+    return numba.njit(function, error_model="numpy", forceinline=True, **private, **options)
+
+
+def borrowing(function: Callable[..., Any]) -> Any:
+    """As `inline`, for a function that neither makes nor returns an array.
+
+    It counts no references to its arguments, which in a hot loop costs more than the arithmetic.
+    """
+    return inline(function, _nrt=False)

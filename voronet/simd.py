@@ -311,6 +311,16 @@ def lowest_bit(typing: Any, word: Any) -> Any:
 
 
 @_typed
+def count_bits(typing: Any, word: Any) -> Any:
+    """`count_bits(word)`: how many bits of an int64 are set."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.int64), codegen
+
+
+@_typed
 def pair_products(typing: Any, vector: Any, pair: Any) -> Any:
     """`pair_products(v, pair)`: the int32 lanes ``v[2i] * a + v[2i + 1] * b``.
 

@@ -59,8 +59,8 @@ def _candidates(sites: np.ndarray) -> Iterator[Builder]:
     if d <= _GRID_DIMENSIONS:
         return
     basis = layout.principal_axes(sites, sites[0]) if d <= _ROTATED_DIMENSIONS else None
-    if d > _TREE_DIMENSIONS:
-        yield partial(build_sieve, basis=None, by_class=True)
+    if d > 20:
+        yield partial(build_sieve, basis=None, by_class=True, staged=False)
     if basis is not None:
         # Rotating a row costs as much as meeting one site an axis.
         axes = min(d, max(16, n // 128 * 16))

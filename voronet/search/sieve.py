@@ -10,20 +10,25 @@ _GROUPING_AXES = 48
 _LONGEST_STAGE = 192  # a block's share of one stage must stay in the first-level cache
 
 
-def stage_ends(axes: int) -> np.ndarray:
-    """Stages double in length, so that few checks are wasted where nothing is sieved out."""
-    ends = [16 if axes <= 128 else 32]
+def stage_ends(axes: int, staged: bool) -> np.ndarray:
+    """Stages double in length. Where early checks sieve nothing out, they are all long."""
+    ends = [(16 if axes <= 128 else 32) if staged else _LONGEST_STAGE]
     while ends[-1] < axes:
         ends.append(ends[-1] + min(ends[-1], _LONGEST_STAGE))
     return np.array([end for end in ends if end + 8 <= axes] + [axes + axes % 2])
 
 
 def build_sieve(
-    sites: np.ndarray, codes: np.ndarray, *, basis: np.ndarray | None, by_class: bool
+    sites: np.ndarray,
+    codes: np.ndarray,
+    *,
+    basis: np.ndarray | None,
+    by_class: bool,
+    staged: bool = True,
 ) -> Sieve:
     """Quantise the sites along `basis` (d, k), or along their own axes, in blocks."""
     origin, scale = layout.frame(sites)
-    ends = stage_ends(sites.shape[1] if basis is None else basis.shape[1])
+    ends = stage_ends(sites.shape[1] if basis is None else basis.shape[1], staged)
 
     def project(rows: np.ndarray, axes: int | None = None) -> np.ndarray:
         return rows[:, :axes] if basis is None else rows @ basis[:, :axes]

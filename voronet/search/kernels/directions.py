@@ -3,19 +3,19 @@
 import numpy as np
 
 from voronet import simd
-from voronet.jit import inline
+from voronet.jit import borrowing
 from voronet.precision import ROUNDOFF32
 from voronet.search.indexes import SIEVE_UNIT
 from voronet.search.kernels.settle import FAR
 
 
-@inline
+@borrowing
 def rotation_error(basis: np.ndarray, d: int, axes: int) -> float:
     """The most that float32 arithmetic moves a unit vector's first `axes` coordinates."""
     return ROUNDOFF32 * (4 + (d + 4) * np.sqrt(axes) * (len(basis) > 0))
 
 
-@inline
+@borrowing
 def to_unit(
     rows: np.ndarray, row: int, origin: np.ndarray, scale: float, unit: np.ndarray
 ) -> float:
@@ -35,7 +35,7 @@ def to_unit(
     return np.sqrt(square)
 
 
-@inline
+@borrowing
 def rotate(units: np.ndarray, count: int, basis: np.ndarray, rotated: np.ndarray) -> None:
     """`rotated = units @ basis`, for `count` rows rounded up to a multiple of 4."""
     d, width, k = basis.shape[1], units.shape[1], rotated.shape[1]
@@ -54,7 +54,7 @@ def rotate(units: np.ndarray, count: int, basis: np.ndarray, rotated: np.ndarray
             simd.store(rotated, (i + 3) * k + panel * 16, s3)
 
 
-@inline
+@borrowing
 def quantise(
     rotated: np.ndarray,
     i: int,

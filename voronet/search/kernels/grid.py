@@ -3,7 +3,7 @@
 import numpy as np
 
 from voronet import simd
-from voronet.jit import inline, kernel
+from voronet.jit import borrowing, kernel
 from voronet.search.indexes import GRID_LANES as LANES
 from voronet.search.indexes import GRID_LONGEST, UNANSWERED
 from voronet.search.kernels.binding import Held, unpack
@@ -13,7 +13,7 @@ _TILE = 1024
 _CACHED_POINTS = 8000  # more are worth fetching ahead
 
 
-@inline
+@borrowing
 def _look_up_top(
     d: int,
     count: int,
@@ -30,7 +30,7 @@ def _look_up_top(
         simd.put(slots, i, slot)
 
 
-@inline
+@borrowing
 def _square(points: np.ndarray, lists: np.ndarray, at: int, row: simd.Vector) -> simd.Vector:
     gap = simd.load(points, np.int64(simd.get(lists, at)) * LANES, LANES) - row
     return gap * gap

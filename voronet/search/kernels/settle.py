@@ -3,7 +3,7 @@
 import numpy as np
 
 from voronet import simd
-from voronet.jit import inline
+from voronet.jit import borrowing
 from voronet.precision import ROUNDOFF32
 
 FAR = 1e24  # a row whose scaled, squared length is beyond this is given up
@@ -11,7 +11,7 @@ LANE = np.arange(64, dtype=np.int32)
 _HIT = 1 << 16
 
 
-@inline
+@borrowing
 def outcome(answers: np.ndarray, cycles: float) -> float:
     """What a kernel returns: `cycles`, or -1 if some row is unanswered."""
     signs = 0
@@ -20,7 +20,7 @@ def outcome(answers: np.ndarray, cycles: float) -> float:
     return float(cycles) if signs >= 0 else -1.0
 
 
-@inline
+@borrowing
 def reach(square: float, length: float, d: int) -> np.float32:
     """The most that a site can seem away, squared, if it is truly as near as one seen at `square`.
 
@@ -31,7 +31,7 @@ def reach(square: float, length: float, d: int) -> np.float32:
     return np.float32((root + 1e-15) ** 2)
 
 
-@inline
+@borrowing
 def exact_square(sites: np.ndarray, site: int, rows: np.ndarray, row: int) -> float:
     """A squared distance from float64 differences."""
     d = sites.shape[1]
@@ -46,13 +46,13 @@ def exact_square(sites: np.ndarray, site: int, rows: np.ndarray, row: int) -> fl
     return square
 
 
-@inline
+@borrowing
 def closer(square: float, code: int, best: float, best_code: int) -> bool:
     """The tie rule: of two equally near sites, that of the first class wins."""
     return square < best or (square == best and code < best_code)
 
 
-@inline
+@borrowing
 def only_within(squares: np.ndarray, start: int, count: int, limit: np.float32) -> int:
     """Which of `count` squares, a multiple of 8 up to 16,384, is alone within `limit`, or -1."""
     hits, marks = simd.splat(np.int32(0), 8), simd.load(LANE, 0, 8) + _HIT

@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 
 from voronet import simd
-from voronet.jit import inline, kernel
+from voronet.jit import borrowing, inline, kernel
 from voronet.precision import ROUNDOFF32
 from voronet.search.indexes import SIEVE_LANES as LANES
 from voronet.search.indexes import SIEVE_UNIT, UNANSWERED
 from voronet.search.kernels.binding import Held, unpack
+from voronet.search.kernels.blocks import Tile, lower_bounds, sift
 from voronet.search.kernels.directions import quantise, rotate, rotation_error, to_unit
 from voronet.search.kernels.settle import LANE, closer, exact_square, outcome
 
 _TILE = 512
+_KEEN = 27
 _INFINITY, _LARGEST = np.float32(np.inf), np.float32(3e38)
-_PER_UNIT = np.float32(1 / SIEVE_UNIT**2)
 # The three passes: the block with the nearest centre; all blocks but those of the class found
 # there; and those too, for the rows that then changed class.
 _SEED, _RIVALS, _REST = range(3)
@@ -32,7 +33,7 @@ def _table(room: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, np.nd
     return room[: rows * columns].reshape(rows, columns), room[rows * columns :]
 
 
-@inline
+@borrowing
 def _nearest_centre(centres: np.ndarray, leading: np.ndarray, i: int) -> int:
     axes = centres.shape[1]
     least, shelves = simd.splat(_INFINITY, LANES), simd.splat(np.int32(0), LANES)
@@ -47,7 +48,7 @@ def _nearest_centre(centres: np.ndarray, leading: np.ndarray, i: int) -> int:
     return simd.least(simd.where(least == simd.least(least), blocks, 0x7FFFFFFF))
 
 
-@inline
+@borrowing
 def _boxes_within(boxes: np.ndarray, shelf: int, leading: np.ndarray, i: int, limit: float) -> int:
     axes, squares = boxes.shape[1], simd.splat(np.float32(0), LANES)
     for j in range(axes):
@@ -57,7 +58,7 @@ def _boxes_within(boxes: np.ndarray, shelf: int, leading: np.ndarray, i: int, li
     return simd.bits(squares <= limit)
 
 
-@inline
+@borrowing
 def _limits(square: float, length: float, d: int, box_error: float) -> tuple[Any, Any]:
     """The bounds beyond which a site, and a box, are surely further than `square`."""
     excess = square - length**2
@@ -69,8 +70,8 @@ def _limits(square: float, length: float, d: int, box_error: float) -> tuple[Any
 @kernel
 def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
     index, sites, codes = unpack(held)
-    origin, scale, basis, ends, directions, lengths, members, boxes, centres, classes = index
-    d, axes, n_stages, n_pairs = rows.shape[1], boxes.shape[1], len(ends), directions.shape[1]
+    origin, scale, basis, ends, _, _, members, boxes, centres, classes = index
+    d, axes, n_stages = rows.shape[1], boxes.shape[1], len(ends)
     tile, k = min(_TILE, (len(rows) + 3) // 4 * 4), (ends[-1] + 15) // 16 * 16
     error, box_error = rotation_error(basis, d, k), rotation_error(basis, d, axes)
     slack = np.float32(1.02 * (error + np.sqrt(k) / SIEVE_UNIT) + 64 * ROUNDOFF32)
@@ -83,14 +84,15 @@ def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
     rotated = rotated if len(basis) else units
     leading, reals = _table(reals, tile, axes)
     unread, reals = _table(reals, tile, n_stages)
-    # For each row: -2|q|, and the limits on a site's bound less |q|² and on a box's bound.
     limits, reals = _table(reals, tile, 3)
-    numbers = np.empty(tile * (2 * LANES + k // 2 + 2) + LANES, dtype=np.int32)
-    products, numbers = _table(numbers, tile, LANES)
+    numbers = np.empty(tile * (2 * LANES + k // 2 + 3) + 3 * LANES, dtype=np.int32)
+    products, numbers = _table(numbers[-np.int64(numbers.ctypes.data) % 64 // 4 :], tile, LANES)
     queues, numbers = _table(numbers, LANES, tile)
-    pairs, numbers = numbers[: tile * k // 2], numbers[tile * k // 2 :]
-    whole = pairs.view(np.int16)
+    whole = numbers[: tile * k // 2].view(np.int16)
+    pairs, numbers = _table(numbers, tile, k // 2)
+    some = Tile(pairs, unread, limits, products, slack)
     seed, seed_class, queued = numbers[:tile], numbers[tile : 2 * tile], numbers[2 * tile :]
+    keen = queued[LANES:]  # rows that want so many of a shelf's blocks that they get them all
     cycles = len(rows) * (300 + 2 * d + len(basis) * d * 1.2 + len(centres) * (20 + 4 * axes))
 
     for first in range(0, len(rows), tile):
@@ -112,7 +114,7 @@ def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
                 for i in range(count):
                     seed_class[i] = answers[first + i]
             simd.store(queued, 0, simd.splat(np.int32(0), LANES))
-            kinds = simd.load(classes, shelf * LANES, LANES)
+            kinds, n_keen = simd.load(classes, shelf * LANES, LANES), 0
             for i in range(count):
                 due = (seed[i] // LANES == shelf) << (seed[i] & (LANES - 1))
                 if phase != _SEED:
@@ -124,53 +126,39 @@ def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
                     if due and length[i] >= 0:
                         due &= _boxes_within(boxes, shelf, leading, i, limits[i, 2])
                         cycles += 20 + 6 * axes
+                        if simd.count_bits(due) > _KEEN:
+                            keen[n_keen], due = i, 0
+                            n_keen += 1
                 while due and length[i] >= 0:
                     lane, due = simd.lowest_bit(due), due & (due - 1)
                     simd.put(queues, lane * tile + simd.get(queued, lane), i)
                     simd.put(queued, lane, simd.get(queued, lane) + 1)
 
             wanted = simd.bits(simd.load(queued, 0, LANES) > 0)
+            if n_keen:
+                wanted = (1 << min(LANES, len(members) - shelf * LANES)) - 1
             while wanted:
                 lane, wanted = simd.lowest_bit(wanted), wanted & (wanted - 1)
                 block, queue, n_left = shelf * LANES + lane, lane * tile, np.int64(queued[lane])
-                start = stage = 0
-                while n_left:
-                    end, at = ends[stage] // 2, block * (1 + n_stages) * LANES
-                    cycles += n_left * (25 + 2.5 * (end - start))
-                    n_due, n_left = n_left, 0
-                    for place in range(n_due):
-                        i = simd.get(queues, queue + place)
-                        sums = simd.splat(np.int32(0), LANES)
-                        if stage:
-                            sums = simd.load(products, place * LANES, LANES)
-                        for j in range(start, end):
-                            column = simd.load(directions, (block * n_pairs + j) * 2 * LANES, 64)
-                            sums = sums + simd.pair_products(
-                                column, simd.get(pairs, i * (k >> 1) + j)
+                for place in range(n_keen):
+                    simd.put(queues, queue + n_left + place, simd.get(keen, place))
+                n_left += n_keen
+                stage, waiting = 0, queues[lane]
+                while n_left and stage < n_stages:
+                    cycles += n_left * (20 + ends[stage] - (ends[stage - 1] if stage else 0))
+                    n_left, stage = sift(index, some, block, stage, waiting, n_left), stage + 1
+                for place in range(n_left):
+                    i, sums = np.int64(waiting[place]), simd.load(products, place * LANES, LANES)
+                    lower = lower_bounds(index, some, block, n_stages - 1, i, sums)
+                    while simd.least(lower) <= limits[i, 1]:
+                        slot = simd.lowest_bit(simd.bits(lower == simd.least(lower)))
+                        lower = simd.where(simd.load(LANE, 0, LANES) == slot, _INFINITY, lower)
+                        site = members[block, slot]
+                        square = exact_square(sites, site, rows, first + i)
+                        cycles += 120 + d
+                        if closer(square, codes[site], best[i], answers[first + i]):
+                            best[i], answers[first + i] = square, codes[site]
+                            limits[i, 1], limits[i, 2] = _limits(
+                                square * scale * scale, length[i], d, box_error
                             )
-                        rest = simd.load(lengths, at + (1 + stage) * LANES, LANES)
-                        cosine = simd.fma(rest, simd.get(unread, i * n_stages + stage), slack)
-                        cosine = simd.fma(simd.convert(sums, np.float32), _PER_UNIT, cosine)
-                        size = simd.load(lengths, at, LANES)
-                        lower = size * simd.fma(cosine, simd.get(limits, 3 * i), size)
-                        alive = simd.bits(lower <= simd.get(limits, 3 * i + 1)) != 0
-                        if stage + 1 < n_stages:
-                            simd.store(products, n_left * LANES, sums)
-                            simd.put(queues, queue + n_left, i)
-                            n_left += alive
-                            continue
-                        if not alive:
-                            continue
-                        while simd.least(lower) <= limits[i, 1]:
-                            slot = simd.lowest_bit(simd.bits(lower == simd.least(lower)))
-                            lower = simd.where(simd.load(LANE, 0, LANES) == slot, _INFINITY, lower)
-                            site = members[block, slot]
-                            square = exact_square(sites, site, rows, first + i)
-                            cycles += 120 + d
-                            if closer(square, codes[site], best[i], answers[first + i]):
-                                best[i], answers[first + i] = square, codes[site]
-                                limits[i, 1], limits[i, 2] = _limits(
-                                    square * scale * scale, length[i], d, box_error
-                                )
-                    start, stage = end, stage + 1
     return outcome(answers, cycles)
