@@ -34,7 +34,7 @@ def saved(tmp_path):
 @pytest.mark.parametrize("d", [2, 40])
 def test_a_model_comes_back_whole_with_its_index(tmp_path, monkeypatch, d, options):
     X, _, Q = hard_table("noise", d, n=5000)
-    model = voronet.compile(X, np.array(list("abcd"))[np.arange(1500) % 4], **options)
+    model = voronet.compile(X, np.array(list("abcd"))[np.arange(5000) % 4], **options)
     model.save(tmp_path / "a.vnet")
     monkeypatch.delattr(planner, "make_plan")
     loaded = voronet.load(tmp_path / "a.vnet").prepare()

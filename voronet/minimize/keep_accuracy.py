@@ -97,6 +97,10 @@ class Descent:
     def usual_prototypes(self) -> int:
         return max(2 * int(np.sqrt(len(self.job.table.codes))), 10 * self.job.n_classes)
 
+    def usual_restarts(self) -> int:
+        """More for a small table, where they are cheap and chance counts for more."""
+        return 6 if self.job.table.rows.size < 5000 else 2
+
     def by_size(self) -> list[Entry]:
         return sorted(self.entries, key=lambda e: (self.job.size(e.network), -e.accuracy))
 
@@ -155,7 +159,7 @@ def smallest(descent: Descent, goal: float, max_units: int | None) -> Entry:
         for scale in (1, 3):
             if job.n_classes == 1 or any(not e.network.n_units for e in passing()):
                 break
-            descent.start(scale * descent.usual_prototypes(), restarts=2)
+            descent.start(scale * descent.usual_prototypes(), descent.usual_restarts())
             descent.lessen_until(hopeless, _KEPT_A_ROUND)
             size = job.size(passing()[0].network) if passing() else np.inf
             smaller = [e for e in descent.entries if not e.fit and job.size(e.network) < size - 0.5]
@@ -180,7 +184,7 @@ def frontier(descent: Descent) -> list[Entry]:
     job = descent.job
     with job.rounds.stage("Minimising"):
         if job.n_classes > 1:
-            descent.start(descent.usual_prototypes(), restarts=2)
+            descent.start(descent.usual_prototypes(), descent.usual_restarts())
             descent.lessen_until(lambda _: False, _KEPT_A_ROUND)
             descent.polish(_thinned(job, descent.by_size()))
     return _thinned(job, descent.by_size())

@@ -88,10 +88,14 @@ def decided(
 def add_up(
     by_row: np.ndarray, rows: np.ndarray, groups: np.ndarray, values: np.ndarray, sums: np.ndarray
 ) -> None:
-    """Add each row's value to `sums[its group, k]`, for every plane k that it turns on."""
-    width = sums.shape[1]
-    for first in range(0, width, 64):
-        for i in range(len(rows)):
-            at = groups[i] * width + first
-            before, on = simd.load(sums, at, 64), simd.flags(by_row[first // 64, rows[i]])
-            simd.store(sums, at, simd.where(on, before + values[i], before))
+    """Set `sums[g, k]` to the values of group g's rows that turn plane k on. Groups ascend."""
+    width, start = sums.shape[1], 0
+    while start < len(rows):
+        end = start + np.searchsorted(groups[start:], groups[start] + 1)
+        for word in range(width // 64):
+            total = simd.splat(np.float32(0), 64)
+            for i in range(start, end):
+                on = simd.flags(simd.get(by_row, word * by_row.shape[1] + simd.get(rows, i)))
+                total = simd.where(on, total + simd.get(values, i), total)
+            simd.store(sums, groups[start] * width + 64 * word, total)
+        start = end

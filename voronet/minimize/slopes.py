@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voronet import simd
-from voronet.jit import inline, kernel
+from voronet.jit import borrowing, kernel
 
 BLOCK = 64  # rows, one a lane
 BATCH = 4 * BLOCK
@@ -57,7 +57,7 @@ class Steps(NamedTuple):
     energy: np.ndarray  # (planes,)
 
 
-@inline
+@borrowing
 def _depths(net: Soft, rows: np.ndarray, ranks: np.ndarray, picks: np.ndarray, room: Pulls) -> None:
     d = rows.shape[1]
     for lane in range(BLOCK):

@@ -15,7 +15,7 @@ _NEIGHBOURS = 20
 _JITTER, _MIX = 0.85, 0.5
 _REAL_SHARE = 0.1  # at least
 _CLEARLY_FEWER = 0.6
-_PIECE = 8192
+_PIECE_VALUES = 1 << 19
 
 
 def pool(
@@ -36,21 +36,23 @@ def pool(
 
     n = len(rows)
     real = np.resize(rng.permutation(n), int(np.clip(n, _REAL_SHARE * size, size / 2)))
-    parts = [Rows(frame.inward(rows[real]), codes[real]).narrow()]
+    once = Rows(frame.inward(rows[real[:n]]), codes[real[:n]]).narrow()
+    parts = [once.take(np.arange(len(real)) % n)]
     chosen = rng.permutation(n)[:_ANCHORS]
     anchors, labels, sites = rows[chosen], codes[chosen], frame.inward(rows[chosen])
     k = int(np.clip(len(anchors) // 12, 1, _NEIGHBOURS))
     neighbours = NearestNeighbors(n_neighbors=k).fit(sites).kneighbors(return_distance=False)
     errors = np.mean(labels[neighbours[:, 0]] != labels)
     guide = Searcher(sites, labels) if errors < _CLEARLY_FEWER * (1 - accuracy) else None
-    for at in range(len(real), size, _PIECE):
-        own = rng.integers(len(anchors), size=min(_PIECE, size - at))
+    piece = _PIECE_VALUES // rows.shape[1] + 1
+    for at in range(len(real), size, piece):
+        own = rng.integers(len(anchors), size=min(piece, size - at))
         a, b, c, d, e = (anchors[neighbours[own, i]] for i in rng.integers(k, size=(5, len(own))))
         step = _MIX * (a - anchors[own]) + _JITTER * (b - c + d - e)
         made = anchors[own] + rng.random((len(own), 1)) * step
         points = frame.inward(made)
         taught = guide.classify(points) if guide else teacher(made)
-        known = np.isin(taught, codes[real])
+        known = np.isin(taught, once.codes)
         parts.append(Rows(points[known], taught[known]).narrow())
     joined = Rows.joined(*parts)
     return joined.take(rng.permutation(len(joined.codes)))

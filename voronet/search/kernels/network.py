@@ -17,14 +17,22 @@ def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
     # For each plane, the rows on its positive side, and which 64 rows those are.
     sides = np.full((len(bias), 2), -1, dtype=np.int64)
     for first in range(0, len(rows), 64):
-        count, waiting = min(64, len(rows) - first), 0
-        for i in range(count):
-            check = 0.0
+        count = min(64, len(rows) - first)
+        # Eight features at a time, so that the columns being written stay in the cache.
+        for start in range(0, d, 8):
+            for i in range(count):
+                for j in range(start, min(start + 8, d)):
+                    value = simd.get(rows, (first + i) * d + j) - simd.get(origin, j)
+                    simd.put(columns, j * 64 + i, value)
+        waiting = 0
+        for half in range(0, count, 32):
+            squares = simd.splat(0.0, 32)
             for j in range(d):
-                columns[j, i] = rows[first + i, j] - origin[j]
-                check += columns[j, i] ** 2
-            waiting |= (check < np.inf) << i
-            answers[first + i] = default_class if check < np.inf else UNANSWERED
+                squares = simd.add_square(squares, simd.load(columns, j * 64 + half, 32))
+            waiting |= simd.bits(squares < np.inf) << half
+        waiting &= ~(-2 << (count - 1))
+        for i in range(count):
+            answers[first + i] = default_class if waiting >> i & 1 else UNANSWERED
         for cell in range(len(cell_class)):
             firing, link = waiting, starts[cell]
             while firing and link < starts[cell + 1]:
