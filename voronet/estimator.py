@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from voronet.adapters import as_codebook
 from voronet.codebook import METRICS, Codebook
 from voronet.compiler import compile, convert
+from voronet.parameters import require_choice
 from voronet.prototypes import LVQ, inputs
 from voronet.prototypes.starts import INITS
 from voronet.search.batches import count_workers
@@ -82,11 +83,11 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train the prototypes, if any, and compile the model."""
-        inputs.require_choice("metric", self.metric, METRICS)
+        require_choice("metric", self.metric, METRICS)
         if not isinstance(self.scale, bool | np.bool_):
             raise ValueError(f"scale must be True or False, not {self.scale!r}")
         if self.minimize is not None:
-            inputs.require_choice("minimize", self.minimize, ("training", "accuracy"))
+            require_choice("minimize", self.minimize, ("training", "accuracy"))
         elif self.max_units is not None:
             raise ValueError("max_units needs minimize='training' or 'accuracy'")
         if self.tolerance is not None and self.minimize != "accuracy":
@@ -116,7 +117,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _prototypes(self, rows: np.ndarray, labels: np.ndarray) -> Codebook:
-        inputs.require_choice("init", self.init, INITS)
+        require_choice("init", self.init, INITS)
         if self.metric != "euclidean":
             raise ValueError(
                 f"prototypes are trained for metric='euclidean', not {self.metric!r}; scale the "

@@ -55,7 +55,7 @@ def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook:
         return codebook
     from voronet.prototypes.voting import label_by_vote
 
-    return label_by_vote(codebook, X, y)
+    return label_by_vote(codebook, X, y)[0]
 
 
 def _stages(source: Any) -> Iterator[Any]:

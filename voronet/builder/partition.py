@@ -16,10 +16,11 @@ from voronet.builder.leaves import PLANE, SIDE, SITE
 from voronet.builder.links import CELL
 from voronet.builder.merging import link_cells, merge_cells
 from voronet.builder.polytopes import Space, orthant_simplices
-from voronet.builder.size import MOST_CELLS, MOST_FACETS, MOST_LINKS, too_big
+from voronet.builder.size import MOST_FACETS, too_big
 from voronet.builder.switches import Switches
 from voronet.builder.tree import NODES, STEPS, WAITING, Tree
 from voronet.builder.wiring import Wiring, first_equals
+from voronet.limits import MOST_CELLS, MOST_LINKS
 from voronet.tessellation.diagram import connected_regions
 from voronet.tessellation.linear import lengths
 from voronet.tessellation.planes import bisectors

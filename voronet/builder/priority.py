@@ -10,7 +10,7 @@ import numpy as np
 
 from voronet import progress
 from voronet.builder.frame import MOST_STRAIN, Frame
-from voronet.builder.size import too_big
+from voronet.builder.size import count_pairs, too_big
 from voronet.builder.switches import Switches
 from voronet.builder.wiring import Wiring, from_cells
 from voronet.limits import MOST_WEIGHTS
@@ -33,7 +33,7 @@ Rivals = list[np.ndarray]
 
 def check_pairs(codes: np.ndarray, width: int) -> None:
     """Refuse sites that may need a plane of `width` weights for each pair of different classes."""
-    pairs = (len(codes) ** 2 - int((np.bincount(codes) ** 2).sum())) // 2
+    pairs = count_pairs(np.bincount(codes))
     if pairs > MOST_PAIRS or pairs * width > MOST_WEIGHTS:
         raise too_big(f"up to {pairs:,} planes of {width:,} weights for {len(codes):,} points")
 

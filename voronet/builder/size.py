@@ -13,13 +13,17 @@ PARTITION_DIMENSIONS = 3
 MOST_FACETS = {1: 2**22, 2: 2**22, 3: 2**21}  # by dimension; these keep within the limits
 
 
+def count_pairs(n_points_per_class: Sequence[int] | np.ndarray) -> int:
+    """How many pairs of points have different classes."""
+    counts = [int(count) for count in n_points_per_class]
+    return (sum(counts) ** 2 - sum(count * count for count in counts)) // 2
+
+
 def size_bound(
     n_points_per_class: Sequence[int] | np.ndarray, n_dimensions: int
 ) -> tuple[int, int, int]:
     """The most planes, cells and links that `build_network` gives with its default switches."""
-    counts = [int(count) for count in n_points_per_class]
-    n = sum(counts)
-    pairs = (n * n - sum(count * count for count in counts)) // 2
+    n, pairs = sum(map(int, n_points_per_class)), count_pairs(n_points_per_class)
     if not pairs:
         return 0, 0, 0
     if n_dimensions > PARTITION_DIMENSIONS:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from voronet.alignment import aligned_lines
+
 _MOST_LINES = 12
 _MOST_TERMS = 8
 
@@ -113,10 +115,7 @@ class Explanation:
         for name in list(self.row)[:_MOST_LINES]:
             values = [self.row[name], *(point.values[name] for point in points)]
             table.append([name, *(f"{value:.{_digits(values)}g}" for value in values)])
-        first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-        lines = [
-            "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table
-        ]
+        lines = aligned_lines(table)
         if len(self.row) > _MOST_LINES:
             lines.append(f"and {len(self.row) - _MOST_LINES:,} more features")
         return lines

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
-from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from voronet.minimize.report import Report
 from voronet.minimize.rounds import Rounds
 from voronet.minimize.source import Source, among, held_out
 from voronet.network import Network
+from voronet.parameters import require_choice, require_count, require_non_negative
 from voronet.precision import digest, distinct_points
 from voronet.search.batches import count_workers
 from voronet.summary import KEEPS_ACCURACY, KEEPS_TRAINING, Claim
@@ -33,15 +33,6 @@ class Outcome(NamedTuple):
     report: Report
 
 
-def _require_number(name: str, value: Any, kind: Any, least: float, most: float) -> None:
-    if value is not None and (
-        isinstance(value, bool) or not isinstance(value, kind) or not least <= value <= most
-    ):
-        what = "a whole number" if kind is Integral else "a number"
-        span = f"from {least} to {most}" if most < np.inf else f"of at least {least}"
-        raise ValueError(f"{name} must be {what} {span}, not {value!r}")
-
-
 class Minimiser:
     """Takes the options that `Model.minimize` and `Model.frontier` share."""
 
@@ -55,13 +46,13 @@ class Minimiser:
         n_jobs: int | None,
         time_limit: float | None,
     ) -> None:
-        if objective not in OBJECTIVES:
-            raise ValueError(f"objective must be one of {tuple(OBJECTIVES)}, not {objective!r}")
+        require_choice("objective", objective, OBJECTIVES)
         if validation is not None and not (
             isinstance(validation, tuple | list) and len(validation) == 2
         ):
             raise ValueError("validation must be a pair (X, y)")
-        _require_number("time_limit", time_limit, Real, 0, np.inf)
+        if time_limit is not None:
+            require_non_negative("time_limit", time_limit)
         count_workers(n_jobs)
         self.rounds, self.prices = Rounds(random_state, n_jobs, time_limit), OBJECTIVES[objective]
         self.source, self.table = source, passes.as_table(source.data, *data)
@@ -74,10 +65,11 @@ class Minimiser:
     def minimize(
         self, keep: str, tolerance: float | None, max_units: int | None, chain: Sequence[Any] | None
     ) -> Outcome:
-        if keep not in ("training", "accuracy"):
-            raise ValueError(f"keep must be 'training' or 'accuracy', not {keep!r}")
-        _require_number("tolerance", tolerance, Real, 0, 1)
-        _require_number("max_units", max_units, Integral, 0, np.inf)
+        require_choice("keep", keep, ("training", "accuracy"))
+        if tolerance is not None:
+            require_non_negative("tolerance", tolerance, most=1)
+        if max_units is not None:
+            require_count("max_units", max_units, least=0)
         steps = None if chain is None else passes.resolve(chain)
         if keep == "training" and (tolerance is not None or self.validation):
             raise ValueError("tolerance and validation are for keep='accuracy'")

@@ -1,16 +1,9 @@
 """What a minimisation did, pass by pass, and the size-accuracy frontier."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    return "\n".join(
-        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])])
-        for line in (header, *rows)
-    )
+from voronet.alignment import aligned_lines
 
 
 @dataclass(frozen=True)
@@ -69,8 +62,8 @@ class Report:
             )
             for s in self.passes
         ]
-        table = _table(("pass", "planes", "cells", "links", "accuracy", "seconds"), rows)
-        return "\n".join([table, *self.remarks()])
+        table = aligned_lines([("pass", "planes", "cells", "links", "accuracy", "seconds"), *rows])
+        return "\n".join([*table, *self.remarks()])
 
 
 class Point(NamedTuple):
@@ -111,5 +104,5 @@ class Frontier(tuple[Point, ...]):
         ]
         last = self[-1].model
         judged = f"Accuracy is judged on {last.summary().judged_on}."
-        table = _table((*Point._fields[1:], "lost classes"), rows)
-        return "\n".join([table, judged, *last.report.remarks()])
+        table = aligned_lines([(*Point._fields[1:], "lost classes"), *rows])
+        return "\n".join([*table, judged, *last.report.remarks()])

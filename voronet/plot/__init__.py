@@ -9,7 +9,7 @@ if find_spec("matplotlib") is None:
     )
 
 from voronet.plot.charts import frontier, u_matrix
+from voronet.plot.class_regions import compare, regions
 from voronet.plot.layers import wiring
-from voronet.plot.maps import compare, regions
 
 __all__ = ["compare", "frontier", "regions", "u_matrix", "wiring"]

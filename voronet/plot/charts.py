@@ -8,6 +8,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
+from voronet.parameters import require_choice
 from voronet.plot import style
 
 _SIZES = {"units": "units (planes + cells)", "planes": "planes", "links": "links"}
@@ -16,8 +17,7 @@ _SIZES = {"units": "units (planes + cells)", "planes": "planes", "links": "links
 @style.styled
 def frontier(points: Iterable[Any], *, size: str = "units", ax: Axes | None = None) -> Any:
     """Draw the result of `Model.frontier`: accuracy against "units", "planes" or "links"."""
-    if size not in _SIZES:
-        raise ValueError(f"size must be one of {tuple(_SIZES)}, not {size!r}")
+    require_choice("size", size, _SIZES)
     pairs = sorted((getattr(point, size), 100 * point.accuracy) for point in points)
     if not pairs:
         raise ValueError("the frontier has no points")

@@ -1,6 +1,5 @@
-"""What the estimators share: checks of rows and parameters, in scikit-learn's manner."""
+"""What the estimators share: checks of rows and labels, in scikit-learn's manner."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -58,18 +57,3 @@ def classify(codebook: Codebook, rows: np.ndarray) -> np.ndarray:
 def generator(random_state: Any) -> np.random.Generator:
     """A generator for a seed, a RandomState or None."""
     return np.random.default_rng(check_random_state(random_state).randint(2**31))
-
-
-def require_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
-
-
-def require_count(name: str, value: Any, least: int = 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
-
-
-def require_within(name: str, value: Any, most: float) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= most:
-        raise ValueError(f"{name} must be above 0 and at most {most:g}, not {value!r}")

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from voronet.codebook import Codebook
+from voronet.parameters import require_choice, require_count, require_positive
 from voronet.prototypes import inputs, online
 from voronet.prototypes.data import Labelled
 from voronet.prototypes.soft import RECIPES, Recipe
@@ -30,7 +31,7 @@ class Plan(NamedTuple):
 
 def make_plan(lvq: Any, classes: np.ndarray) -> Plan:
     """The plan of an LVQ that has recorded its table's columns."""
-    inputs.require_choice("method", lvq.method, METHODS)
+    require_choice("method", lvq.method, METHODS)
     if lvq.method == "gmlvq" and lvq.n_features_in_ > _WIDEST_MATRIX:
         raise ValueError(
             f"method='gmlvq' takes at most {_WIDEST_MATRIX} features, not {lvq.n_features_in_}; "
@@ -38,7 +39,7 @@ def make_plan(lvq: Any, classes: np.ndarray) -> Plan:
         )
     n, steps, init = lvq.n_prototypes, lvq.steps, _checked_init(lvq, classes)
     if n is not None:
-        inputs.require_count("n_prototypes", n)
+        require_count("n_prototypes", n)
     if not isinstance(init, str):
         size = len(init.codes if isinstance(init, Labelled) else init)
         if n not in (None, size):
@@ -47,15 +48,15 @@ def make_plan(lvq: Any, classes: np.ndarray) -> Plan:
     if n is not None and n < len(classes):
         raise ValueError(f"n_prototypes must be at least {len(classes)}, one a class, not {n}")
     rate = _FIRST_RATES[lvq.method] if lvq.learning_rate is None else lvq.learning_rate
-    inputs.require_within("learning_rate", rate, 0.1)
+    require_positive("learning_rate", rate, 0.1)
     if steps is not None:
-        inputs.require_count("steps", steps, least=0)
+        require_count("steps", steps, least=0)
     return Plan(n and int(n), lvq.method, init, float(rate), steps and int(steps))
 
 
 def _checked_init(lvq: Any, classes: np.ndarray) -> str | np.ndarray | Labelled:
     if isinstance(lvq.init, str):
-        inputs.require_choice("init", lvq.init, INITS)
+        require_choice("init", lvq.init, INITS)
         return lvq.init
     try:
         points, labels = _points_and_labels(lvq.init, classes)

@@ -9,11 +9,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from voronet import limits
 from voronet.codebook import Codebook
+from voronet.parameters import require_choice, require_count, require_positive
 from voronet.prototypes import inputs, maps
 from voronet.prototypes.frame import choose_frame
 from voronet.prototypes.grid import TOPOLOGIES, Grid
 from voronet.prototypes.tiles import nearest
-from voronet.prototypes.voting import vote
+from voronet.prototypes.voting import label_by_vote
 from voronet.validation import as_labels
 
 _LONGEST_SIDE = 2000
@@ -100,7 +101,7 @@ class SOM(BaseEstimator):
         self._units = Codebook(self.prototypes_, feature_names=names, dtype=rows.dtype)
         self.codebook_, kept = self._units, np.arange(n)
         if labels is not None:
-            self.codebook_, kept = vote(self._units, rows, labels)
+            self.codebook_, kept = label_by_vote(self._units, rows, labels)
         self.dropped_units_ = np.setdiff1d(np.arange(n), kept)
         self.classes_ = self.codebook_.classes
         return self
@@ -109,13 +110,13 @@ class SOM(BaseEstimator):
         if np.array(self.shape, dtype=object).shape != (2,):
             raise ValueError(f"shape must be (rows, columns), such as (10, 10), not {self.shape!r}")
         for side in self.shape:
-            inputs.require_count("each side of shape", side)
-            inputs.require_within("each side of shape", side, _LONGEST_SIDE)
-        inputs.require_choice("topology", self.topology, TOPOLOGIES)
-        inputs.require_choice("method", self.method, ("batch", "online"))
-        inputs.require_choice("init", self.init, ("pca", "sample"))
-        inputs.require_within("sigma", self.sigma, _LONGEST_SIDE)
-        inputs.require_count("passes", self.passes, least=0)
+            require_count("each side of shape", side)
+            require_positive("each side of shape", side, _LONGEST_SIDE)
+        require_choice("topology", self.topology, TOPOLOGIES)
+        require_choice("method", self.method, ("batch", "online"))
+        require_choice("init", self.init, ("pca", "sample"))
+        require_positive("sigma", self.sigma, _LONGEST_SIDE)
+        require_count("passes", self.passes, least=0)
         return Grid(int(self.shape[0]), int(self.shape[1]), self.topology == "hexagonal")
 
     def predict(self, X: Any) -> np.ndarray:

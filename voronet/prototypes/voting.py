@@ -10,21 +10,16 @@ from voronet.precision import majorities
 from voronet.validation import as_labels
 
 
-def vote(codebook: Codebook, X: Any, y: Any) -> tuple[Codebook, np.ndarray]:
-    """`label_by_vote`'s codebook, and the numbers of the points that it kept."""
+def label_by_vote(codebook: Codebook, X: Any, y: Any) -> tuple[Codebook, np.ndarray]:
+    """Give each point the commonest label among the rows nearest to it, the first on a tie.
+
+    Points that win no row are dropped, and the numbers of the others are returned with the new
+    codebook. Every label of `y` stays among the classes.
+    """
     winners = codebook.encode(X)
     if not len(winners):
         raise ValueError("labelling by vote needs at least one row")
     classes, codes = np.unique(as_labels(y, len(winners)), return_inverse=True)
     kept, won, _ = majorities(winners, codes)
-    return replace(
-        codebook, points=codebook.points[kept], labels=classes[won], classes=classes
-    ), kept
-
-
-def label_by_vote(codebook: Codebook, X: Any, y: Any) -> Codebook:
-    """Give each point the commonest label among the rows nearest to it, the first on a tie.
-
-    Points that win no row are dropped. Every label of `y` stays among the classes.
-    """
-    return vote(codebook, X, y)[0]
+    voted = replace(codebook, points=codebook.points[kept], labels=classes[won], classes=classes)
+    return voted, kept

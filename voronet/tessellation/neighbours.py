@@ -3,6 +3,7 @@
 import numpy as np
 
 from voronet import progress
+from voronet.parameters import require_choice
 from voronet.tessellation.delaunay import MOST_DIMENSIONS, delaunay_edges
 from voronet.tessellation.linear import FacetTests
 from voronet.tessellation.span import affine_span
@@ -18,8 +19,7 @@ FEWER = "use fewer base points, such as the prototypes of voronet.LVQ"
 
 def find_edges(sites: np.ndarray, method: str = "auto") -> tuple[np.ndarray, str]:
     """The sorted pairs i < j of distinct `sites` whose cells share a facet, and the method used."""
-    if method not in METHODS:
-        raise ValueError(f"method must be one of {METHODS}, not {method!r}")
+    require_choice("method", method, METHODS)
     n = len(sites)
     if method != "lp":
         span = affine_span(sites, MOST_DIMENSIONS)

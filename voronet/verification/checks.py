@@ -1,6 +1,5 @@
 """Which checks each claim calls for."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from voronet import validation
 from voronet.codebook import Codebook
 from voronet.network import Network
+from voronet.parameters import require_choice, require_count
 from voronet.precision import digest
 from voronet.summary import KEEPS_BOUNDARY, KEEPS_TRAINING, Summary
 from voronet.verification import references
@@ -62,11 +62,10 @@ def verify(
     >>> verify(voronet.compile(X, y), X, y).ok, verify(voronet.compile(X, y[::-1]), X, y).ok
     (True, False)
     """
-    if against not in AGAINST:
-        raise ValueError(f"against must be one of {AGAINST}, not {against!r}")
+    require_choice("against", against, AGAINST)
     for name, count in {"probes": probes, "max_rows": max_rows}.items():
-        if count is not None and (not isinstance(count, Integral) or count < 1):
-            raise ValueError(f"{name} must be a whole number above 0, not {count!r}")
+        if count is not None:
+            require_count(name, count)
     subject = open_artefact(artefact)
     stored = subject.stored if source is None else _read_source(source, subject)
     rows = validation.as_rows(X, subject.feature_names, subject.n_features)
