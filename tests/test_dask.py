@@ -84,7 +84,8 @@ def labelled(folder):
 def test_the_labels_are_the_local_ones_and_the_model_travels_once(client, source, tmp_path):
     predict_parquet(Watched(tmp_path), source, tmp_path / "out", keep=["id"])
     assert labelled(tmp_path / "out") == (ROWS["id"].tolist(), EXPECTED)
-    assert len(list((tmp_path / "out").iterdir())) > 2  # more tasks than workers
+    assert len(list((tmp_path / "out").iterdir())) > 10  # so "part.10" would sort before "part.2"
+    assert pd.read_parquet(tmp_path / "out")["id"].tolist() == ROWS["id"].tolist()
     arrivals = sorted(map(int, (tmp_path / "arrivals").read_text().split()))
     assert arrivals == sorted(client.run(os.getpid).values())
     held = client.run(lambda dask_worker: [n for n in dask_worker.plugins if "voronet" in n])

@@ -82,7 +82,10 @@ def predict_parquet(
     with deployed(model, client) as predict:
         features = frame if model.feature_names else frame.drop(columns=kept)
         labelled = frame[kept].assign(label=predict(features))
-        client.compute(labelled.to_parquet(destination, compute=False), sync=True)
+        # Arrow, and so pandas, reads a folder's files in the order of their names as text.
+        name = "part.{:09}.parquet".format
+        writing = labelled.to_parquet(destination, name_function=name, compute=False)
+        client.compute(writing, sync=True)
 
 
 def _require_columns(frame: dd.DataFrame, names: Sequence[str]) -> None:
