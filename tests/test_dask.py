@@ -2,6 +2,7 @@
 
 import os
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 import dask
@@ -10,7 +11,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster, get_task_stream
+from distributed import Client, LocalCluster, WorkerPlugin, get_task_stream
 
 import voronet
 from tests.oracle import brute_force
@@ -52,6 +53,13 @@ def source(tmp_path):
     return tmp_path / "rows"
 
 
+def die_once(folder):
+    """Kill this process, unless one has been killed already."""
+    with suppress(FileExistsError):
+        (folder / "killed").touch(exist_ok=False)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
 class Watched(voronet.Model):
     """Notes each arrival in a process, and may kill its worker, once, in the midst of the work."""
 
@@ -67,12 +75,7 @@ class Watched(voronet.Model):
     def predict(self, rows, n_jobs=None):
         self.calls += 1
         if self.calls == self.fatal_call:
-            try:
-                (self.folder / "killed").touch(exist_ok=False)
-            except FileExistsError:
-                pass
-            else:
-                os.kill(os.getpid(), signal.SIGKILL)
+            die_once(self.folder)
         return super().predict(rows, n_jobs)
 
 
@@ -171,3 +174,29 @@ def test_a_killed_worker_loses_no_row(client, source, tmp_path):
     arrivals = (tmp_path / "arrivals").read_text().split()
     assert len(arrivals) == len(set(arrivals))
     client.wait_for_workers(2)
+
+
+class Fatal(WorkerPlugin):
+    """Kills the first worker that starts on a second task."""
+
+    def __init__(self, folder):
+        self.folder, self.tasks = folder, 0
+
+    def transition(self, key, start, finish, **_):
+        self.tasks += finish == "executing"
+        if self.tasks == 2:
+            die_once(self.folder)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+def test_a_killed_worker_does_not_change_a_frontier(client, tmp_path):
+    quadrants = (X["a"] > 0) ^ (X["b"] > 0)
+    model = voronet.compile(X, quadrants)
+    local = model.frontier(X, quadrants, n_jobs=1)
+    client.register_plugin(Fatal(tmp_path), name="fatal")
+    with joblib.parallel_config(backend="dask"):
+        remote = model.frontier(X, quadrants)
+    client.wait_for_workers(2)
+    client.unregister_worker_plugin("fatal")
+    assert (tmp_path / "killed").exists()
+    assert [arrays(point.model) for point in remote] == [arrays(point.model) for point in local]
