@@ -1,3 +1,4 @@
+import copy
 import multiprocessing
 import pickle
 import tracemalloc
@@ -60,10 +61,22 @@ def test_any_number_of_threads_gives_the_same_labels_and_the_first_fault(model, 
         model.predict(rows, n_jobs)
 
 
-@pytest.mark.parametrize("n_jobs", [0, 1.5, "2"])
-def test_a_bad_n_jobs_is_refused(model, n_jobs):
+@pytest.mark.parametrize("n_rows", [0, 1, 5, 2000])
+@pytest.mark.parametrize("n_jobs", [0, 1.0, 1.5, "2"])
+def test_a_bad_n_jobs_is_refused(model, n_jobs, n_rows):
     with pytest.raises(ValueError, match="n_jobs"):
-        model.predict(Q, n_jobs)
+        model.predict(Q[:n_rows].astype(float), n_jobs)
+
+
+@pytest.mark.parametrize("options", [{}, {"scale": True}, {"metric": "cosine"}])
+@pytest.mark.parametrize(("n", "d"), [(50, 2), (50, 20), (4200, 40)])
+def test_a_prepared_model_takes_no_rows_and_can_be_copied(n, d, options):
+    rows = np.random.default_rng(0).normal(size=(n, d))
+    labels = np.arange(n) % 3 + 5
+    model = voronet.compile(rows, labels, **options).prepare()
+    for each in (model, copy.deepcopy(model).prepare()):
+        assert each.predict(rows[:0]).shape == (0,)
+        assert np.array_equal(each.predict(rows[:9]), labels[:9])
 
 
 def test_one_row_is_checked_too(model):
@@ -72,9 +85,9 @@ def test_one_row_is_checked_too(model):
 
 
 def test_a_fresh_copy_is_safe_from_several_threads(model):
-    copy = pickle.loads(pickle.dumps(model))
+    fresh = pickle.loads(pickle.dumps(model))
     with ThreadPoolExecutor(6) as pool:
-        for answers in pool.map(copy.predict, [np.tile(Q, (5, 1))] * 12):
+        for answers in pool.map(fresh.predict, [np.tile(Q, (5, 1))] * 12):
             assert np.array_equal(answers, np.tile(EXPECTED, 5))
 
 

@@ -3,6 +3,8 @@ from functools import partial
 import numpy as np
 import pytest
 
+import voronet
+from tests.oracle import brute_force
 from tests.tables import SHAPES, assert_nearest, hard_table
 from voronet.search import Searcher, layout, planner, stored
 from voronet.search.grid import build_grid
@@ -107,6 +109,11 @@ def test_a_stored_index_comes_back_whole_and_a_misfit_is_refused(name):
     assert stored.unpack({**header, "layout": -1}, arrays.get, Book(X, y)) is None
     with pytest.raises(ValueError, match="does not fit"):
         stored.unpack(header, arrays.get, Book(X[:600], y))
+    kind = type(index).__name__
+    no_scale = {kind: {**header["indexes"][kind], "scale": np.nan}}
+    for change in ({"cycles": np.inf}, {"indexes": no_scale}):
+        with pytest.raises(ValueError, match="does not fit"):
+            stored.unpack({**header, **change}, arrays.get, Book(X, y))
     for key, array in arrays.items():
         if array.dtype == np.int32:
             with pytest.raises(ValueError, match="does not fit"):
@@ -119,3 +126,47 @@ def test_a_haven_reaches_half_the_way_to_the_nearest_rival():
     gaps = np.linalg.norm(X[:, None] - X, axis=2) + np.where(y[:, None] == y, np.inf, 0)
     halves = gaps.min(axis=1)[tree.members[: len(tree.leaves)]] * tree.scale / 2
     assert np.all((0.99 * halves < np.sqrt(tree.havens)) & (np.sqrt(tree.havens) < halves))
+
+
+@pytest.mark.parametrize("name", INDEXES)
+def test_every_index_takes_no_rows(name):
+    build, d = INDEXES[name]
+    X, y, Q = hard_table("noise", d)
+    assert run(build(X, y), X, y, Q[:0]).shape == (0,)
+
+
+@pytest.mark.parametrize("d", [8, 40])
+def test_an_outlier_among_the_planners_trial_rows(monkeypatch, d):
+    X, y, Q = hard_table("noise", d)
+    monkeypatch.setattr(planner, "_TRIAL_ROWS", len(X) - 50)
+    for row in range(3):
+        far = X.copy()
+        far[row] = 1e20
+        model, rows = voronet.compile(far, y).prepare(), np.vstack([far[:3], Q])
+        assert_nearest(far, y, rows, model.predict(rows))
+
+
+def test_a_grid_is_fitted_to_the_tables_rows_not_only_to_those_kept():
+    rng = np.random.default_rng(0)
+    X, Q = rng.uniform(-1, 1, (2, 3000, 2))
+    y = (np.hypot(*X.T) < 0.15).astype(np.int64)
+    model = voronet.compile(X, y)
+    sites, codes = model.codebook.sites, model.codebook.codes
+    answers = run(model._engine.plan.indexes[0], sites, codes, Q)
+    assert (
+        np.mean(run(grid(sites, codes), sites, codes, Q) >= 0) < 0.5 < 0.99 < np.mean(answers >= 0)
+    )
+    assert np.array_equal(answers[answers >= 0], brute_force(X, y, Q)[answers >= 0])
+
+
+def test_havens_are_saved_with_their_tree(tmp_path):
+    rng = np.random.default_rng(0)
+    flat, lift = rng.normal(size=(5000, 2)), rng.normal(size=(2, 8))
+    X, y = flat @ lift, (np.sin(3 * flat).sum(axis=1) > 0).astype(np.int64)
+    model = voronet.compile(X, y)
+    model.save(tmp_path / "a.vnet")
+    loaded = voronet.load(tmp_path / "a.vnet")
+    (built,), (read,) = model._engine.plan.indexes, loaded._engine.plan.indexes
+    assert built.havens.any() and np.array_equal(read.havens, built.havens)
+    Q = X[:1000] + 0.05 * rng.normal(size=(1000, 8))
+    assert np.array_equal(loaded.prepare().predict(Q), brute_force(X, y, Q))

@@ -1,7 +1,6 @@
 """Feeds a table of any size and type to an engine: in pieces, on several cores, with checks."""
 
 import os
-from numbers import Integral
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,7 +19,7 @@ from voronet.validation import (
 _PIECE_VALUES = 1 << 19  # keeps a piece's copies small
 _PIECE_ROWS = 1 << 16
 _CYCLES_A_THREAD = 1e6  # less work than this does not repay starting one
-_ARRAY, _INT64 = np.ndarray, np.dtype(np.int64)
+_ARRAY, _INT64, _WHOLE = np.ndarray, np.dtype(np.int64), (int, np.integer)
 
 
 class Space(Protocol):
@@ -37,10 +36,15 @@ class Space(Protocol):
     def embed(self, rows: np.ndarray) -> np.ndarray: ...
 
 
+def _check_jobs(n_jobs: int) -> None:
+    if not isinstance(n_jobs, _WHOLE) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+
+
 def count_workers(n_jobs: int | None) -> int:
     """None and -1 mean every core that this process may use, -2 all but one, and so on."""
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+    if n_jobs is not None:
+        _check_jobs(n_jobs)
     cores = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )
@@ -59,6 +63,8 @@ class Labeller:
 
     def label(self, X: Any, n_jobs: int | None = None) -> np.ndarray:
         """The label of each row; a `RowError` for the first row that can have none."""
+        if n_jobs is not None:
+            _check_jobs(n_jobs)
         # For few rows, the general way's bookkeeping would cost more than the search.
         engine = self._engine
         if type(X) is _ARRAY and (X.shape == self._one_row or self._is_few(X, n_jobs)):

@@ -77,13 +77,15 @@ def _cheapest(sites: np.ndarray, codes: np.ndarray) -> tuple[Builder, float]:
     builders, cycles = list(_candidates(sites)), []
     with progress.bar("Choosing an index", len(builders)) as advance:
         for build in builders:
-            index = build(rest, rest_codes)
-            spent = bind_index(index, rest, rest_codes, rows.dtype)(
-                rows, np.empty(len(rows), np.int64)
-            )
+            index, answers = build(rest, rest_codes), np.empty(len(rows), np.int64)
+            stage = bind_index(index, rest, rest_codes, rows.dtype)
+            if (spent := stage(rows, answers)) < 0:
+                # An outlier was held out, too far from the rest for any index: try without it.
+                near = answers >= 0
+                spent = stage(rows[near], answers[near])
             # The tree waits on branches; the others on arithmetic, which wide vectors speed up.
             pace = 1.8 if has_wide_vectors() and not isinstance(index, Tree) else 1
-            cycles.append(spent / pace / len(rows) if spent >= 0 else np.inf)
+            cycles.append(spent / pace / len(rows))
             advance(1)
     return builders[int(np.argmin(cycles))], min(cycles)
 

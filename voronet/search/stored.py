@@ -39,7 +39,9 @@ def unpack(header: dict[str, Any], read: Callable[[str], np.ndarray], book: Any)
         n, d = book.sites.shape
         parts.array("origin", "f8", d)
         _CHECKS[kind](parts, n, d, len(book.classes))
-        found.append(_KINDS[kind](scale=float(scalars["scale"]), **parts.checked))
+        _require(0 < (scale := float(scalars["scale"])) < np.inf)
+        found.append(_KINDS[kind](scale=scale, **parts.checked))
+    _require(0 <= float(header["cycles"]) < np.inf)
     return Plan(tuple(found), float(header["cycles"]))
 
 

@@ -40,7 +40,7 @@ def _square(points: np.ndarray, lists: np.ndarray, at: int, row: simd.Vector) ->
 def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
     index, sites, codes = unpack(held)
     origin, scale, top_bits, depth, step, entries, lists, points = index
-    d, tile = rows.shape[1], min(_TILE, (len(rows) + 7) // 8 * 8)
+    d, tile = rows.shape[1], min(_TILE, (max(len(rows), 1) + 7) // 8 * 8)
     # The origin and the sides, repeated so that eight rows make d whole vectors.
     room = np.empty(32 * d + tile * (d + 3 + LANES) + GRID_LONGEST, dtype=np.int32)
     frame, top_size = room[: 32 * d].view(np.float64).reshape(2, 8 * d), 1

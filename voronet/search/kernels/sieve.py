@@ -72,7 +72,7 @@ def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
     index, sites, codes = unpack(held)
     origin, scale, basis, ends, _, _, members, boxes, centres, classes = index
     d, axes, n_stages = rows.shape[1], boxes.shape[1], len(ends)
-    tile, k = min(_TILE, (len(rows) + 3) // 4 * 4), (ends[-1] + 15) // 16 * 16
+    tile, k = min(_TILE, (max(len(rows), 1) + 3) // 4 * 4), (ends[-1] + 15) // 16 * 16
     error, box_error = rotation_error(basis, d, k), rotation_error(basis, d, axes)
     slack = np.float32(1.02 * (error + np.sqrt(k) / SIEVE_UNIT) + 64 * ROUNDOFF32)
 
