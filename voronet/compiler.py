@@ -1,5 +1,6 @@
 """The three ways to a model: from a table, from a fitted model, and from a file."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from voronet.summary import KEEPS_BOUNDARY, Claim
 
 # Beyond this, finding the interior points costs much, and there are few of them.
 _PRUNED_DIMENSIONS = 3
+_FAR_OFFSET = 1024  # in units of a feature's range
 
 
 def compile(
@@ -66,7 +68,7 @@ def convert(source: Any, X: Any = None, y: Any = None) -> Model:
         from voronet.adapters import as_codebook
 
         source = as_codebook(source, X, y)
-    return _compile_codebook(source, prepare=True)
+    return _compile_codebook(_recentre(source), prepare=True)
 
 
 def load(path: FilePath) -> Model:
@@ -79,6 +81,19 @@ def load(path: FilePath) -> Model:
 
     source, rows, conflicts, plan, claim = vnet.read(path)
     return Model(source, rows=rows, conflicts=conflicts, plan=plan, claim=claim)
+
+
+def _recentre(book: Codebook) -> Codebook:
+    """The same classifier, with a far offset taken off before the map can round it.
+
+    Euclidean distances depend on neither `shift` nor `offset`.
+    """
+    if book.is_plain or book.mapped or book.metric != "euclidean":
+        return book
+    centre = round_origin(book.points)
+    left = centre if book.shift is None else centre - book.shift
+    far = (abs(left) > _FAR_OFFSET * np.ptp(book.points, axis=0)).any()
+    return replace(book, shift=centre, offset=None) if far else book
 
 
 def _compile_codebook(book: Codebook, prepare: bool, claim: Claim | None = None) -> Model:

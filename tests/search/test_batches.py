@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.spatial.distance import cdist
 
 import voronet
 from tests.oracle import brute_force
@@ -113,3 +114,15 @@ def test_memory_beyond_input_and_output_is_bounded(model):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak - answers.nbytes < 16e6 < rows.size * 8
+
+
+@pytest.mark.parametrize("matrix", [[[0.3, -1.1], [0.7, 0.9]], [0.3, 1.1]])
+def test_a_map_does_not_blur_points_at_a_far_offset(matrix):
+    rng, offset = np.random.default_rng(0), 1e13
+    points = np.unique(rng.normal(size=(300, 2)) + offset, axis=0)
+    labels, rows = np.arange(len(points)) % 3, rng.normal(size=(5000, 2)) + offset
+    full = np.diag(matrix) if np.ndim(matrix) == 1 else np.array(matrix)
+    gaps = cdist((rows - offset) @ full, (points - offset) @ full)
+    answers = voronet.convert(voronet.Codebook(points, labels, matrix=matrix)).predict(rows)
+    reached = np.where(labels == answers[:, None], gaps, np.inf).min(axis=1)
+    assert (reached <= gaps.min(axis=1) * (1 + 1e-6)).all()
