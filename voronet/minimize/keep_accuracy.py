@@ -121,7 +121,7 @@ def most_accurate(descent: Descent, max_units: int) -> Entry:
     most = max_units if job.given is None else min(max_units, job.given.n_units)
     with job.rounds.stage("Minimising"):
         if most >= 2 and job.n_classes > 1:
-            entries = descent.start(most, restarts=6 if most * job.blank.n_features < 1000 else 2)
+            entries = descent.start(most, restarts=8 if most <= 100 else 4 if most <= 500 else 2)
             while max(entry.network.n_units for entry in entries) > most:
                 entries = descent.lessen(units=most)
             if polished := descent.polish(entries):

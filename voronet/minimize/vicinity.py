@@ -12,7 +12,8 @@ Teacher = Callable[[np.ndarray], np.ndarray]  # the user's rows to class indices
 
 _ANCHORS = 24_000  # real rows that made-up ones lie around
 _NEIGHBOURS = 20
-_JITTER, _MIX = 0.85, 0.5
+_MIX = 0.5
+_JITTER = {8: 0.85, 64: 1.2}  # by dimension: the more there are, the further new rows lie from old
 _REAL_SHARE = 0.1  # at least
 _CLEARLY_FEWER = 0.6
 _PIECE_VALUES = 1 << 19
@@ -44,11 +45,12 @@ def pool(
     neighbours = NearestNeighbors(n_neighbors=k).fit(sites).kneighbors(return_distance=False)
     errors = np.mean(labels[neighbours[:, 0]] != labels)
     guide = Searcher(sites, labels) if errors < _CLEARLY_FEWER * (1 - accuracy) else None
+    jitter = np.interp(sites.shape[1], list(_JITTER), list(_JITTER.values()))
     piece = _PIECE_VALUES // rows.shape[1] + 1
     for at in range(len(real), size, piece):
         own = rng.integers(len(anchors), size=min(piece, size - at))
         a, b, c, d, e = (anchors[neighbours[own, i]] for i in rng.integers(k, size=(5, len(own))))
-        step = _MIX * (a - anchors[own]) + _JITTER * (b - c + d - e)
+        step = _MIX * (a - anchors[own]) + jitter * (b - c + d - e)
         made = anchors[own] + rng.random((len(own), 1)) * step
         points = frame.inward(made)
         taught = guide.classify(points) if guide else teacher(made)
