@@ -148,7 +148,8 @@ def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
                     cycles += n_left * (20 + ends[stage] - (ends[stage - 1] if stage else 0))
                     n_left, stage = sift(index, some, block, stage, waiting, n_left), stage + 1
                 for place in range(n_left):
-                    i, sums = np.int64(waiting[place]), simd.load(products, place * LANES, LANES)
+                    i = np.int64(waiting[place])  # type: ignore[assignment]
+                    sums = simd.load(products, place * LANES, LANES)
                     lower = lower_bounds(index, some, block, n_stages - 1, i, sums)
                     while simd.least(lower) <= limits[i, 1]:
                         slot = simd.lowest_bit(simd.bits(lower == simd.least(lower)))

@@ -105,5 +105,5 @@ def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
                     break
                 exactly, skipped = True, _NO_CLASS
                 item, n_opened = n_leaves + n_nodes - 1, 0
-        answers[row] = int(min(rival, 4.0) / HAVEN_UNIT) if measuring else code
+        answers[row] = int(min(float(rival), 4.0) / HAVEN_UNIT) if measuring else code
     return outcome(answers, cycles)
