@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from voronet import limits, validation
+from voronet.parameters import require_choice
 from voronet.precision import LARGEST_VALUE
 from voronet.search import Searcher
 from voronet.search.batches import Labeller
@@ -70,8 +71,7 @@ class Codebook:
     codes: np.ndarray = field(init=False)
 
     def __post_init__(self) -> None:
-        if self.metric not in METRICS:
-            raise ValueError(f"metric must be one of {METRICS}, not {self.metric!r}")
+        require_choice("metric", self.metric, METRICS)
         names = self.feature_names
         if names is None and not self.mapped:
             names = validation.column_names(self.points)

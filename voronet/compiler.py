@@ -110,7 +110,7 @@ def _compile_codebook(book: Codebook, prepare: bool, claim: Claim | None = None)
         relevant = relevant_points(sites[rows], codes)
         rows, codes = rows[relevant], codes[relevant]
     kept = book.select(rows, codes) if len(rows) < n else book
-    typical = sites if 2 * len(rows) < n and sites.shape[1] <= _PRUNED_DIMENSIONS else None
+    typical = sites if len(rows) < n and sites.shape[1] <= _PRUNED_DIMENSIONS else None
     model = Model(kept, rows=n, conflicts=conflicts, typical=typical, claim=claim)
     return model.prepare() if prepare and n >= INDEXED_ROWS else model
 

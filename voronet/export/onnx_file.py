@@ -15,6 +15,7 @@ from voronet.export.graph import IR_VERSION, OPSET, Graph, typed
 from voronet.export.scores import Scores
 from voronet.io import atomic
 from voronet.network import Network
+from voronet.parameters import require_choice
 from voronet.summary import Summary
 
 FORMS = ("auto", "layers", "scores", "grid")
@@ -23,8 +24,7 @@ _FEWEST_FOR_GRID = 200  # sites; scoring fewer is as fast, and the file smaller
 
 def choose_form(form: str, book: Codebook | None) -> str:
     """Check `form`, and turn "auto" into the fastest."""
-    if form not in FORMS:
-        raise ValueError(f"form must be one of {FORMS}, not {form!r}")
+    require_choice("form", form, FORMS)
     if book is None:
         if form not in ("auto", "layers"):
             raise ValueError(f"form {form!r} needs base points; a network exports as 'layers'")
