@@ -23,8 +23,9 @@ def classify(g: Graph, network: Network, rows: str) -> str:
     signals = [g.Expand(np.uint8(1), g.Concat(ints(1), g.length(rows), axis=0))]
     always = signals[0]
     if network.n_planes:
-        centred = g.Transpose(g.shifted(rows, -network.origin))
-        sums = g.MatMul(g.constant(network.weights, "weights"), centred)
+        # Not Transpose and MatMul: onnxruntime before 1.26 fuses them into a kernel that it lacks.
+        centred = g.shifted(rows, -network.origin)
+        sums = g.Gemm(g.constant(network.weights, "weights"), centred, transB=1)
         sums = g.shifted(sums, network.bias[:, None], "bias")
         on = g.GreaterOrEqual(sums, np.float64(0))
         signals += [g.cast(on, np.uint8), g.cast(g.Not(on), np.uint8)]
