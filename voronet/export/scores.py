@@ -16,12 +16,11 @@ import numpy as np
 from voronet.codebook import Codebook
 from voronet.export.embedding import embed
 from voronet.export.graph import Graph, ints
-from voronet.export.screening import choose_screen, in_groups
-from voronet.precision import ROUNDOFF32, narrowed
+from voronet.export.screening import choose_screen, in_groups, rounding
+from voronet.precision import narrowed
 from voronet.search import layout
 
 _F32 = np.float32
-_SLAB = 72  # rows, at least, that share one pass over the sites
 _SMALL_GROUP = 16  # up to this size, maxima are quicker across rows than along a group
 
 
@@ -80,7 +79,11 @@ class Scores:
     def chunk_rows(self) -> int:
         """How many rows `classify` should get at once."""
         width = self.members.size if self._is_small() else len(self.members)
-        return int(np.clip((1 << 18) // (width + self.d), 16, 2048))
+        return int(np.clip((1 << 18) // (width + self.d), self._slab_rows(), 2048))
+
+    def _slab_rows(self) -> int:
+        """Rows that share a pass over the sites: many if they are wide, within 64 MB of scores."""
+        return int(np.clip((1 << 24) // self.members.size, 4, 72 if self.d < 200 else 288))
 
     def classify(self, rows: str, dtype: np.dtype) -> str:
         """The class index of each embedded row, or -1 if it is not finite."""
@@ -89,14 +92,13 @@ class Scores:
         g, k = self.g, self.screen.basis.shape[1]
         centred = self._centred(rows, dtype)
         read, squares = g.MatMul(self.axes, centred), self._squares(centred, self.d)
-        # Turning a vector moves it by at most (d + 4)u√k of its length.
-        rounding = 1 + 3 * k**0.5
-        whole = g.Mul(squares, _F32(1 + rounding * (self.d + 8) * ROUNDOFF32))
+        error = rounding(self.d, k)
+        whole = g.Mul(squares, _F32(1 + error))
         unread = g.Sqrt(g.Relu(g.Sub(whole, self._squares(read, k))))
         most = self._group_scores(g.Concat(read, unread, axis=0), self.leading)
         doubts = 2 * self.screen.unread[self.members].max(axis=1, keepdims=True).astype(_F32)
         answers, unsure, _ = self._decide(
-            most, g.Sub(most, g.MatMul(doubts, unread)), squares, rounding
+            most, g.Sub(most, g.MatMul(doubts, unread)), squares, error
         )
         return g.revise(answers, unsure, lambda at: self._classify_fully(g.Gather(rows, at), dtype))
 
@@ -104,7 +106,9 @@ class Scores:
         g = self.g
         centred = self._centred(rows, dtype)
         best = self._group_scores(centred, self.weights)
-        answers, unsure, beaten = self._decide(best, best, self._squares(centred, self.d), 1)
+        answers, unsure, beaten = self._decide(
+            best, best, self._squares(centred, self.d), rounding(self.d)
+        )
 
         def settle(places: str) -> str:
             some = g.cast(g.Gather(rows, places), np.float64)
@@ -114,11 +118,11 @@ class Scores:
 
         return g.revise(answers, unsure, settle)
 
-    def _decide(self, most: str, least: str, squares: str, rounding: float) -> tuple[str, str, str]:
+    def _decide(self, most: str, least: str, squares: str, error: float) -> tuple[str, str, str]:
         """From bounds (groups, rows) on the best scores: a class, whether it is in doubt, and the
         groups that are surely beaten. A comparison with NaN beats none."""
         g, length = self.g, self.g.Sqrt(squares)
-        floor = g.Sub(g.ReduceMax(least, axes=[0]), self._error(length, rounding))
+        floor = g.Sub(g.ReduceMax(least, axes=[0]), self._error(length, error))
         beaten = g.Less(most, floor)
         marks = g.Sub(_F32(1), g.cast(beaten, _F32))
         # The groups left are of one class if each binary digit of it is in all of them or in none.
@@ -152,10 +156,10 @@ class Scores:
             scores = g.Reshape(g.MatMul(rows, weights), ints(-1, n_groups, size))
             return g.ReduceMax(scores, axes=[2], keepdims=0)
 
-        step = max(_SLAB, (1 << 17) // self.members.size)
+        step = max(self._slab_rows(), (1 << 17) // self.members.size)
         return g.Transpose(g.in_slabs(g.Transpose(columns), step, work, n_groups))
 
-    def _error(self, length: str, rounding: float) -> str:
+    def _error(self, length: str, error: float) -> str:
         """How far rounding can put the nearest site's score below another's.
 
         Each score is out by at most (d + 5)u(|q||p| + |p|²/2). No site further from the origin
@@ -165,7 +169,7 @@ class Scores:
         inner, outer = _F32(1.1 * self.lengths.min() + 1e-15), _F32(self.lengths.max() + 1e-15)
         radius = g.Min(g.Add(g.Mul(length, _F32(2.1)), inner), outer)
         size = g.Mul(radius, g.Add(g.Add(length, length), radius))
-        return g.Mul(size, _F32(rounding * (self.d + 8) * ROUNDOFF32 * 1.01))
+        return g.Mul(size, _F32(error * 1.01))
 
     def _measure(self, rows: str, due: str) -> str:
         """The class of the nearest site among each float64 row's `due` groups."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voronet.precision import ROUNDOFF32
 from voronet.search import layout
 
 _SIZES = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256])
@@ -24,7 +25,8 @@ def in_groups(codes: np.ndarray, d: int, screen: Screen | None) -> np.ndarray:
     """Site numbers (groups, size), by class; a class's last group repeats its last site."""
     counts = np.bincount(codes)
     # In multiplications: a site costs its width and a store, and a group its later checks.
-    costs = [(-(-counts // size)).sum() * (size * (d + _SITE_COST) + 150) for size in _SIZES]
+    checks = 150 if len(codes) < _FEWEST_SITES else 400
+    costs = [(-(-counts // size)).sum() * (size * (d + _SITE_COST) + checks) for size in _SIZES]
     size = _SIZES[np.argmin(costs)]
     padded = -(-counts // size) * size
     code = np.repeat(np.arange(len(counts)), padded)
@@ -33,6 +35,14 @@ def in_groups(codes: np.ndarray, d: int, screen: Screen | None) -> np.ndarray:
     # A group is bounded by its longest unread part, so like ones go together.
     order = np.lexsort((codes,) if screen is None else (screen.unread, codes))
     return order[places].reshape(-1, size)
+
+
+def rounding(d: int, k: int = 0) -> float:
+    """The relative error of a float32 score in `d` dimensions, taken along `k` axes if any.
+
+    Turning a vector onto the axes moves it by at most (d + 4)u√k of its length.
+    """
+    return (1 + 3 * k**0.5) * (d + 8) * ROUNDOFF32
 
 
 def _unread(centred: np.ndarray, read: np.ndarray) -> np.ndarray:
@@ -55,7 +65,9 @@ def choose_screen(
     costs, read = {0: 0.9}, 0
     for k in np.unique((d * np.array([0.1, 0.17, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75])).astype(int)):
         scores, read = scores + rows[:, read:k] @ rest[:, read:k].T, k
-        doubt = np.outer(layout.lengths(rows[:, k:]), layout.lengths(rest[:, k:]))
+        blur = rounding(d, k) * layout.lengths(rows)[:, None] ** 2
+        unread = np.sqrt(layout.lengths(rows[:, k:])[:, None] ** 2 + blur)
+        doubt = unread * layout.lengths(rest[:, k:]) + 3 * blur
         best = (scores - doubt).argmax(axis=1)[:, None]
         near = scores + doubt >= np.take_along_axis(scores - doubt, best, axis=1)
         unsure = (near & (classes != classes[best])).any(axis=1).mean()
