@@ -54,3 +54,21 @@ def random_network(seed):
     cell_class = rng.permutation(4)[np.sort(rng.integers(4, size=cells))]
     weights, bias = rng.integers(-3, 4, (planes, d)), rng.integers(-3, 4, planes)
     return Network(weights, bias, links, cell_class, 2, origin=np.ones(d), classes=list("abcd"))
+
+
+def wide_table(screen, d=128, n=1200):
+    """Clusters that suit an ONNX screen, and rows between them, on them and far outside."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=n)
+    if screen == "axes":
+        X = rng.normal(size=(n, 5)) @ rng.normal(size=(5, d)) + 0.05 * rng.normal(size=(n, d))
+    else:
+        X = 0.8 * rng.normal(size=(3, d))[y] + rng.normal(size=(n, d))
+    # Between a point and its nearest rival, from well within the screen's doubt to beyond it.
+    a = np.arange(300)
+    squares = (X**2).sum(axis=1) - 2 * X[a] @ X.T
+    b = np.where(y[a, None] == y, np.inf, squares).argmin(axis=1)
+    share = 0.5 + rng.normal(size=(300, 1)) * 10 ** rng.uniform(-4, -1, (300, 1))
+    between = share * X[a] + (1 - share) * X[b]
+    Q = [between, between[:100] + 3 * rng.normal(size=(100, d)), X[:20], 1e4 * X[:20]]
+    return X + 100, y, np.vstack(Q) + 100

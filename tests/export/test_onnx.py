@@ -128,19 +128,3 @@ def test_metadata_lets_a_file_be_run_by_column_name(tmp_path):
     (tmp_path / "m.onnx").write_bytes(proto.SerializeToString()[:-200])
     with pytest.raises(ValueError, match=r"m\.onnx: damaged"):
         OnnxModel(tmp_path / "m.onnx")
-
-
-@pytest.mark.parametrize("scale", [1, 1e-9, 1e30])
-def test_screening_along_leading_axes_changes_no_answer(scale):
-    latent, y, Q = hard_table("noise", 5, n=1500)
-    rng = np.random.default_rng(0)
-    lift = rng.normal(size=(5, 60))
-    points = (latent @ lift + 0.05 * rng.normal(size=(len(y), 60)) + 100) * scale
-    rows = (Q @ lift + 100) * scale
-    pairs = (points[:300] + points[300:600]) / 2
-    rows = np.vstack([rows, pairs, pairs + 3 * scale * rng.normal(size=pairs.shape)])
-    proto = voronet.compile(points, y).to_onnx()
-    assert "axes" in [tensor.name for tensor in proto.graph.initializer]
-    assert_nearest(points, y, rows, run(proto, rows)[0])
-    rows[3, 7] = np.nan
-    assert run(proto, rows)[1][3] == -1

@@ -15,7 +15,7 @@ from onnx.reference import ReferenceEvaluator
 
 import voronet
 from tests.oracle import run_network
-from tests.tables import assert_nearest, hard_table, random_network
+from tests.tables import assert_nearest, hard_table, random_network, wide_table
 
 WEB = Path(__file__).parent / "web"
 EPSILON = {"float32": 1e-3, "float64": 1e-6}
@@ -26,9 +26,11 @@ TABLES = {  # shape, features, rows
     "layers": [("noise", 2, 30)],
 }
 VARIANTS = ["scaled", "cosine", "no strings", "long"]
+SCREENS = ["axes", "bytes"]
 CASES = [
     *((form, dtype, table) for form in TABLES for dtype in EPSILON for table in TABLES[form]),
     *((form, "float32", variant) for form in TABLES for variant in VARIANTS),
+    *(("scores", dtype, screen) for dtype in EPSILON for screen in SCREENS),
     *(("layers", "float64", seed) for seed in range(5)),
 ]
 
@@ -44,7 +46,10 @@ def prepare(form, dtype, kind):
             assert np.array_equal(network.classes[codes], run_network(network, Q))
 
         return voronet.convert(network).to_onnx(), Q, check_network, [*network.classes, ""]
-    X, y, Q = hard_table(*(("noise", 2, 30) if kind in VARIANTS else kind))
+    if kind in SCREENS:
+        X, y, Q = wide_table(kind)
+    else:
+        X, y, Q = hard_table(*(("noise", 2, 30) if kind in VARIANTS else kind))
     X, Q = X.astype(dtype), Q[::3].astype(dtype)
     options = {"scaled": {"scale": True}, "cosine": {"metric": "cosine"}}.get(kind, {})
     model = voronet.compile(X, LABELS[y], prepare=False, **options)

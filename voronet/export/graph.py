@@ -86,6 +86,14 @@ class Graph:
         stored = self.constant(small, name)
         return stored if small.dtype == array.dtype else self.cast(stored, array.dtype)
 
+    def local(self, weights: str) -> str:
+        """A constant matrix, as one of the current subgraph's own.
+
+        onnxruntime lays weights out for its products as it loads a file, but only if they belong
+        to the product's graph or to its parent. It folds this step away; elsewhere it is free.
+        """
+        return self.Reshape(weights, ints(0, -1))
+
     def pick(self, vector: str, places: str) -> str:
         """``vector[places]`` for two 1-d tensors; several times faster than `Gather`."""
         return self.GatherElements(vector, places)
@@ -120,8 +128,10 @@ class Graph:
         results = self.Loop(trips, np.True_, body=self._subgraph(body, inputs))
         return self.Slice(self.Reshape(results, ints(-1, *tail)), ints(0), n)
 
-    def in_slabs(self, rows: str, most: int, work: Callable[[str], str], width: int) -> str:
-        """As `in_chunks`, for float32 rows few enough to copy, with far less to do in each step."""
+    def in_slabs(
+        self, rows: str, most: int, work: Callable[[str], str], dtype: Any, width: int
+    ) -> str:
+        """As `in_chunks`, for rows few enough to copy, with far less to do in each step."""
         step, going, n = self._name(), self._name(), self.length(rows)
         trips = self.Div(self.Add(n, ints(most - 1)), ints(most))
         size = self.Div(self.Add(n, self.Sub(trips, ints(1))), trips)
@@ -129,7 +139,7 @@ class Graph:
         slabs = self.Reshape(self.Pad(rows, pads), self.Concat(trips, size, ints(-1), axis=0))
 
         def body() -> list[Any]:
-            result = typed(work(self.Gather(slabs, step)), np.float32, [None, width])
+            result = typed(work(self.Gather(slabs, step)), dtype, [None, width])
             return [typed(self.Identity(going), bool, []), result]
 
         inputs = [typed(step, np.int64, []), typed(going, bool, [])]
@@ -159,3 +169,10 @@ class Graph:
 
     def sum(self, value: str, axis: int) -> str:
         return self.ReduceSum(value, ints(axis), keepdims=0)
+
+    def total(self, columns: str, height: int) -> str:
+        """Each float32 column's sum, as a product: onnxruntime sums down columns slowly."""
+        return self.MatMul(self.packed(np.ones((1, height), np.float32)), columns)
+
+    def squares(self, columns: str, height: int) -> str:
+        return self.total(self.Mul(columns, columns), height)

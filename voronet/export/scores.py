@@ -5,8 +5,7 @@ Sites stand in groups of one class, and only each group's best score is kept. If
 within rounding of the highest are of one class, that is the answer. Otherwise those groups are
 measured by float64 differences, and the first class wins a tie.
 
-Wide data may first be scored along its leading principal axes alone. The other axes can change a
-score by at most the product of the two unread lengths, which decides most rows.
+Wide rows may first pass through a cheaper screen, which decides most of them.
 
 Rows stand in columns wherever they can, since runtimes vectorise along the last axis.
 """
@@ -16,12 +15,12 @@ import numpy as np
 from voronet.codebook import Codebook
 from voronet.export.embedding import embed
 from voronet.export.graph import Graph, ints
-from voronet.export.screening import choose_screen, in_groups, rounding
+from voronet.export.groups import Groups, rounding
+from voronet.export.screens import choose_screen
 from voronet.precision import narrowed
 from voronet.search import layout
 
 _F32 = np.float32
-_SMALL_GROUP = 16  # up to this size, maxima are quicker across rows than along a group
 
 
 class Scores:
@@ -37,8 +36,9 @@ class Scores:
         self.origin, self.scale = (rounded.astype(float), 1.0) if self.narrow else (origin, scale)
         parts = (book.sites[slab] - self.origin for slab in layout.slabs(book.sites))
         self.lengths = np.concatenate([layout.lengths(part * self.scale) for part in parts])
-        self.screen = choose_screen(book.sites, book.codes, self.origin, self.scale)
-        self.members = in_groups(book.codes, self.d, self.screen)
+        screen = choose_screen(book.sites, book.codes, self.origin, self.scale)
+        self.groups = Groups(g, book.codes, self.d, screen.blur if screen else None)
+        self.members, self.chunk_rows = self.groups.members, self.groups.chunk_rows
         self.group_class, order = book.codes[self.members[:, 0]], self.members.ravel()
 
         # The points are stored once, as given; a runtime derives the rest as it loads the file.
@@ -49,13 +49,8 @@ class Scores:
             self.dtype = np.dtype(np.float64)
         halves = (-0.5 * self.lengths[None, order] ** 2).astype(_F32)
         centred = self._centred(self.sites, self.dtype)
-        self.weights = self._arranged(g.Concat(centred, halves, axis=0))
-        if self.screen is not None:
-            self.axes = g.constant(self.screen.basis.T, "axes")
-            unread = self.screen.unread[None, order].astype(_F32)
-            self.leading = self._arranged(
-                g.Concat(g.MatMul(self.axes, centred), unread, halves, axis=0)
-            )
+        self.weights = self.groups.arranged(g.Concat(centred, halves, axis=0))
+        self.screen = screen.add(self.groups, centred, halves) if screen else None
 
     def _centred(self, rows: str, dtype: np.dtype) -> str:
         """Rows as float32 columns in the sites' frame."""
@@ -69,45 +64,22 @@ class Scores:
             g.cast(rows if self.narrow else g.Mul(rows, np.float64(self.scale)), _F32)
         )
 
-    def _arranged(self, columns: str) -> str:
-        """The sites' columns as `_group_scores` multiplies them."""
-        return self.g.Transpose(columns) if self._is_small() else columns
-
-    def _is_small(self) -> bool:
-        return self.members.shape[1] <= _SMALL_GROUP and self.members.size <= 2048
-
-    def chunk_rows(self) -> int:
-        """How many rows `classify` should get at once."""
-        width = self.members.size if self._is_small() else len(self.members)
-        return int(np.clip((1 << 18) // (width + self.d), self._slab_rows(), 2048))
-
-    def _slab_rows(self) -> int:
-        """Rows that share a pass over the sites: many if they are wide, within 64 MB of scores."""
-        return int(np.clip((1 << 24) // self.members.size, 4, 72 if self.d < 200 else 288))
-
     def classify(self, rows: str, dtype: np.dtype) -> str:
         """The class index of each embedded row, or -1 if it is not finite."""
         if self.screen is None:
             return self._classify_fully(rows, dtype)
-        g, k = self.g, self.screen.basis.shape[1]
-        centred = self._centred(rows, dtype)
-        read, squares = g.MatMul(self.axes, centred), self._squares(centred, self.d)
-        error = rounding(self.d, k)
-        whole = g.Mul(squares, _F32(1 + error))
-        unread = g.Sqrt(g.Relu(g.Sub(whole, self._squares(read, k))))
-        most = self._group_scores(g.Concat(read, unread, axis=0), self.leading)
-        doubts = 2 * self.screen.unread[self.members].max(axis=1, keepdims=True).astype(_F32)
-        answers, unsure, _ = self._decide(
-            most, g.Sub(most, g.MatMul(doubts, unread)), squares, error
-        )
+        g, centred = self.g, self._centred(rows, dtype)
+        squares = g.squares(centred, self.d)
+        most, least, error = self.screen(centred, squares)
+        answers, unsure, _ = self._decide(most, least, squares, error)
         return g.revise(answers, unsure, lambda at: self._classify_fully(g.Gather(rows, at), dtype))
 
     def _classify_fully(self, rows: str, dtype: np.dtype) -> str:
         g = self.g
         centred = self._centred(rows, dtype)
-        best = self._group_scores(centred, self.weights)
+        best = self.groups.best_products(centred, self.weights)
         answers, unsure, beaten = self._decide(
-            best, best, self._squares(centred, self.d), rounding(self.d)
+            best, best, g.squares(centred, self.d), rounding(self.d)
         )
 
         def settle(places: str) -> str:
@@ -128,36 +100,11 @@ class Scores:
         # The groups left are of one class if each binary digit of it is in all of them or in none.
         digits = np.arange(int(self.group_class.max()).bit_length() or 1)
         table = (self.group_class >> digits[:, None] & 1).astype(_F32)
-        shares = g.Div(g.MatMul(g.packed(table), marks), self._total(marks, len(self.members)))
-        mixed = self._total(g.Mul(shares, g.Sub(_F32(1), shares)), len(digits))
+        shares = g.Div(g.MatMul(g.packed(table), marks), g.total(marks, len(self.members)))
+        mixed = g.total(g.Mul(shares, g.Sub(_F32(1), shares)), len(digits))
         sure = g.And(g.Equal(mixed, _F32(0)), g.Less(length, _F32(1e18)))
         answers = g.cast(g.MatMul(_F32(2) ** digits[None].astype(_F32), shares), np.int64)
         return g.Reshape(answers, ints(-1)), g.Reshape(g.Not(sure), ints(-1)), beaten
-
-    # Products stand in for sums down columns, which onnxruntime does slowly.
-    def _total(self, columns: str, height: int) -> str:
-        return self.g.MatMul(self.g.packed(np.ones((1, height), _F32)), columns)
-
-    def _squares(self, columns: str, height: int) -> str:
-        return self._total(self.g.Mul(columns, columns), height)
-
-    def _group_scores(self, columns: str, weights: str) -> str:
-        """Each group's best score, (groups, rows)."""
-        g, (n_groups, size) = self.g, self.members.shape
-        ones = g.Expand(
-            _F32(1), g.Concat(ints(1), g.Slice(g.Shape(columns), ints(1), ints(2)), axis=0)
-        )
-        columns = g.Concat(columns, ones, axis=0)
-        if self._is_small():
-            scores = g.Reshape(g.MatMul(weights, columns), ints(n_groups, size, -1))
-            return g.ReduceMax(scores, axes=[1], keepdims=0)
-
-        def work(rows: str) -> str:
-            scores = g.Reshape(g.MatMul(rows, weights), ints(-1, n_groups, size))
-            return g.ReduceMax(scores, axes=[2], keepdims=0)
-
-        step = max(self._slab_rows(), (1 << 17) // self.members.size)
-        return g.Transpose(g.in_slabs(g.Transpose(columns), step, work, n_groups))
 
     def _error(self, length: str, error: float) -> str:
         """How far rounding can put the nearest site's score below another's.
