@@ -1,8 +1,8 @@
 /* A classifier written by voronet.
  * It keeps every training row.
- * iris_predict takes about 538 bytes of flash and 195 of stack. */
-#ifndef iris_HD3B7734FF0B9
-#define iris_HD3B7734FF0B9
+ * iris_predict takes about 536 bytes of flash and 195 of stack. */
+#ifndef iris_HECDDAA8226C5
+#define iris_HECDDAA8226C5
 
 #include <float.h>
 #include <stdint.h>
@@ -42,13 +42,13 @@ static inline const char *iris_feature(int32_t at)
 }
 
 static const float iris_weights[12] = {
-    -5.454798e-2f, -3.2728788e-1f, 9.818636e-2f, 9.3822527e-1f,
     -3.7635636e-2f, 4.265372e-1f, -8.201432e-1f, -3.7949267e-1f,
-    1.3951603e-1f, -9.068541e-2f, 7.603623e-1f, -6.278221e-1f,
+    5.454798e-2f, 3.2728788e-1f, -9.818636e-2f, -9.3822527e-1f,
+    -1.3881424e-1f, 8.9792386e-2f, -7.5959575e-1f, 6.290328e-1f,
 };
 
 static const float iris_bias[3] = {
-    -3.3001527e-1f, -1.6100996f, -8.486062e-1f,
+    -1.6100996f, 3.3001527e-1f, 8.473739e-1f,
 };
 
 static const float iris_origin[4] = {
@@ -69,12 +69,12 @@ static inline double iris_sum(int32_t k, const double *q)
     return sums[0] + (double)iris_bias[k];
 }
 
-static const uint8_t iris_tests[7] = {
-    1, 8, 5, 8, 3, 6, 7,
+static const uint8_t iris_tests[6] = {
+    0, 3, 5, 7, 8, 6,
 };
 
-static const uint8_t iris_skips[7] = {
-    2, 0, 2, 0, 2, 0, 0,
+static const uint8_t iris_skips[6] = {
+    5, 3, 2, 0, 0, 0,
 };
 
 /* The class index of a row of iris_FEATURES values, or -1 if it can have none. */
