@@ -95,12 +95,24 @@ def test_seeding_many_classes_holds_no_table_of_all_distances():
     rng = np.random.default_rng(0)
     points = rng.random((24_000, 2), dtype="float32")
     rows = Rows(points, (points[:, 0] * 600).astype(int))
-    seed(rows.take(rows.codes < 2), np.arange(2), 4, rng)  # imports are not counted
+    seed(rows.take(rows.codes < 2), rows, np.arange(2), 4, rng)  # imports are not counted
     tracemalloc.start()
-    draft = seed(rows, np.arange(600), 600, rng)
+    draft = seed(rows, rows, np.arange(600), 600, rng)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(draft.ranks) == 599 and peak < 8 * 600 * 24_000 / 3
+
+
+def test_cells_of_many_classes_start_without_covering_one_another():
+    rng = np.random.default_rng(0)
+    centres, codes = rng.normal(size=(1200, 6)), np.arange(36_000) % 1200
+    rows = Rows(centres[codes] + 0.1 * rng.normal(size=(len(codes), 6)), codes).narrow()
+    draft = seed(rows.take(slice(6000)), rows.take(slice(30_000)), np.arange(1200), 1200, rng)
+    new = rows.take(slice(30_000, None))
+    on = np.where(new.points @ draft.weights.T + draft.bias >= 0, 1, -1).astype("float32")
+    fires = on @ draft.links.T == abs(draft.links).sum(axis=1)
+    answers = np.where(fires.any(axis=1), draft.ranks[fires.argmax(axis=1)], 1199)
+    assert np.mean(answers == new.codes) > 0.9  # each cell's own five planes alone give 0.06
 
 
 def test_left_out_rows_that_flatter_are_exposed(monkeypatch):

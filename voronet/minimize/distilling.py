@@ -13,6 +13,7 @@ from voronet.minimize.training import Style, train
 _STYLE = Style(rate=0.3, q=0.3, decay=0.002, roundness=0.5)
 _TOLL = 6e-5  # the share of rows that a link must gain
 _BOARD_ROWS = 50_000
+_BOARD_BITS = 400_000_000  # rows times planes, when polishing
 
 
 def class_order(codes: np.ndarray, restart: int, rng: np.random.Generator) -> np.ndarray:
@@ -44,7 +45,7 @@ def _relinked(draft: Draft, rows: Rows) -> Board:
 
 def start(real: Rows, pool: Rows, prototypes: int, restart: int, rng: np.random.Generator) -> Draft:
     """A trained draft of a cell for each of about so many prototypes."""
-    draft = seed(real, class_order(real.codes, restart, rng), prototypes, rng)
+    draft = seed(real, pool, class_order(real.codes, restart, rng), prototypes, rng)
     return _train(draft, pool, 1, _STYLE, rng)
 
 
@@ -61,13 +62,13 @@ def polish(
     draft: Draft, pool: Rows, prices: Prices, rng: np.random.Generator
 ) -> tuple[Draft, float]:
     """The draft trained for longer and made sharper, but no larger; and its share of the pool."""
-    size = draft.size(prices)
+    size, some = draft.size(prices), pool.take(slice(_BOARD_BITS // max(len(draft.bias), 1)))
     for _ in range(3):
-        board = _relinked(draft, pool)
+        board = _relinked(draft, some)
         shrink(board, prices, size + 0.5, rng, whim=0)
         draft = _train(board.draft(), pool, 2, _STYLE, rng)
     draft = _train(draft.scaled(1.5), pool, 5, _STYLE._replace(rate=0.15, q=0.7), rng)
-    right = Board(draft, pool).right()
-    board = Board(draft, pool.take(right))
+    right = Board(draft, some).right()
+    board = Board(draft, some.take(right))
     pruning.drop_cells(board)
     return board.draft(), float(right.mean())

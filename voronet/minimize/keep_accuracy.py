@@ -164,7 +164,8 @@ def smallest(descent: Descent, goal: float, max_units: int | None) -> Entry:
             size = job.size(passing()[0].network) if passing() else np.inf
             smaller = [e for e in descent.entries if not e.fit and job.size(e.network) < size - 0.5]
             descent.polish(sorted(smaller, key=lambda entry: -entry.accuracy)[:4])
-            if passing() or job.rounds.stopped():
+            # Many classes start with all the prototypes that there may be, and at great cost.
+            if passing() or job.rounds.stopped() or 2 * job.n_classes >= _MOST_PROTOTYPES:
                 break
     if not passing() and not job.rounds.stopped() and (exact := job.exact()) is not None:
         descent.add(exact)

@@ -78,7 +78,8 @@ def _hand_over(board: Board, cell: int, plane: int) -> bool:
     misfit = lost / max(len(own), 1) + let_in / len(foes)
     misfit[:, board.uses == 0] = misfit[:, plane] = np.inf
     misfit[0, links < 0] = misfit[1, links > 0] = np.inf
-    for at in np.argsort(misfit, axis=None, kind="stable")[:_HEIRS]:
+    least = np.flatnonzero(misfit <= np.partition(misfit, _HEIRS - 1, axis=None)[_HEIRS - 1])
+    for at in least[np.argsort(misfit.flat[least], kind="stable")[:_HEIRS]]:
         side, heir = np.unravel_index(at, misfit.shape)
         sign = SIGNS[side]
         if misfit[side, heir] == 0 or (

@@ -3,13 +3,18 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from voronet.minimize.board import Board
 from voronet.minimize.draft import Draft, Rows
+from voronet.minimize.rewiring import SIGNS, best_of
 from voronet.prototypes.data import Labelled
 from voronet.prototypes.starts import place
 
 _ROWS_A_PROTOTYPE = 40
 _SUM_AT_PROTOTYPE = 5.0
 _MOST_PLANES = 6000
+_ENOUGH_LINKS = 10  # for a cell to do without borrowed planes
+_CLOSING_ROWS = 50_000
+_FOES = 200  # a sample that is enough to choose a plane by
 _DISTANCES_AT_ONCE = 1 << 20
 
 
@@ -17,7 +22,7 @@ def _squares(site: np.ndarray, points: np.ndarray) -> np.ndarray:
     return cdist(site[None], points, "sqeuclidean")[0]
 
 
-def seed(rows: Rows, order: np.ndarray, n: int, rng: np.random.Generator) -> Draft:
+def seed(rows: Rows, pool: Rows, order: np.ndarray, n: int, rng: np.random.Generator) -> Draft:
     """Cells for about `n` prototypes. Each needs planes only against later classes."""
     draft = Draft.empty(rows.points.shape[1], order)
     sites, ranks = place(Labelled(rows.points, draft.ranks_of(rows.codes)), n, "kmeans", rng)
@@ -42,4 +47,28 @@ def seed(rows: Rows, order: np.ndarray, n: int, rng: np.random.Generator) -> Dra
     links = np.zeros((len(cells), len(own)), np.int8)
     links[numbers, np.arange(len(own))] = 1
     bias = -(weights * (sites[own] + sites[other])).sum(axis=1) / 2
-    return Draft(weights, bias, links, ranks[cells].astype(np.int32), order).tidy()
+    draft = Draft(weights, bias, links, ranks[cells].astype(np.int32), order)
+    if n <= _MOST_PLANES // _ENOUGH_LINKS:
+        return draft.tidy()
+    return _closed(draft, sites[cells], pool.take(slice(_CLOSING_ROWS)))
+
+
+def _closed(draft: Draft, sites: np.ndarray, rows: Rows) -> Draft:
+    """The draft with its cells' open sides shut by one another's planes.
+
+    Among many prototypes each has only a few planes of its own, and its cell would cover many
+    others. It borrows planes that are no nearer to it than its own usually are.
+    """
+    board = Board(draft, rows)
+    lengths = board.lengths(np.arange(len(draft.bias)))
+    for cell, site in enumerate(sites):
+        room = np.outer(SIGNS, (draft.weights @ site + draft.bias) / lengths)
+        own = board.planes(cell)
+        allowed = room > (np.median(room[0, own]) if len(own) else np.inf)
+        while len(foes := board.inside(cell)[1]):
+            shut_out = board.side_counts(foes[:: len(foes) // _FOES + 1])[::-1] * allowed
+            side, plane = best_of(shut_out)
+            if not shut_out[side, plane]:
+                break
+            board.link(cell, {plane: SIGNS[side]})
+    return board.draft()

@@ -11,6 +11,7 @@ from voronet.minimize.slopes import BATCH, BLOCK, Pulls, Soft, Steps
 _F32 = np.float32
 _FRAMING_ROWS = 8192
 _ROWS_A_FRAME = 256
+_VALUES_AT_ONCE = 1 << 19
 
 
 class Style(NamedTuple):
@@ -79,19 +80,29 @@ def _frames(
         found.append((picks[first + room.lanes[at]], room.planes[at], abs(room.forces[at])))
     row, plane, force = map(np.concatenate, zip(*found, strict=True))
     order = np.argsort(plane, kind="stable")
-    (k, d), ends = net.weights.shape, np.bincount(plane, minlength=len(net.bias)).cumsum()
+    (k, d), sizes = net.weights.shape, np.bincount(plane, minlength=len(net.bias))
+    starts = sizes.cumsum() - sizes
     squares = np.square(net.weights, dtype=float).sum(axis=1) + 1e-6
     centres = -net.weights * (net.bias / squares)[:, None]
-    inverses = np.zeros((k, d, d), _F32)
-    for i, mine in enumerate(np.split(order, ends[:-1])):
-        if not len(mine):
-            continue
-        mine = mine[: _ROWS_A_FRAME + 4 * d]
-        some, weight = points[row[mine]], np.sqrt(force[mine], dtype=float)
-        centres[i] = weight @ some / weight.sum()
-        some = some - centres[i]
-        spread = (some.T * weight) @ some / weight.sum()
-        own, doubt = spread.diagonal(), d / len(mine)
-        floor = (roundness + doubt) * np.sort(own)[(d - 1) // 2] + (1 + 10 * doubt) / d / squares[i]
-        inverses[i] = np.linalg.inv(spread + np.diag((0.01 + doubt) * own + floor))
+    inverses, counts = np.zeros((k, d, d), _F32), sizes.clip(max=_ROWS_A_FRAME + 4 * d)
+    # Planes with about as many rows go together; those with fewer get rows of no weight.
+    bands = np.frexp(counts)[1]
+    for band in np.unique(bands[counts > 0]):
+        alike = np.flatnonzero(bands == band)
+        for i in np.array_split(
+            alike, -(-len(alike) * d * (d + 2 ** int(band)) // _VALUES_AT_ONCE)
+        ):
+            places, n = np.arange(counts[i].max()), counts[i, None]
+            mine = order[starts[i, None] + np.minimum(places, n - 1)]
+            weight = (np.sqrt(force[mine]) * (places < n))[:, None]
+            weight /= weight.sum(axis=2, keepdims=True)
+            some = points[row[mine]].astype(float)
+            centres[i] = (weight @ some)[:, 0]
+            some -= centres[i, None]
+            spread, doubt = (some.mT * weight) @ some, d / n
+            own = spread.diagonal(axis1=1, axis2=2)
+            floor = (roundness + doubt) * np.sort(own)[:, (d - 1) // 2, None]
+            floor += (1 + 10 * doubt) / d / squares[i, None]
+            spread[:, range(d), range(d)] += (0.01 + doubt) * own + floor
+            inverses[i] = np.linalg.inv(spread)
     return centres.astype(_F32), inverses
