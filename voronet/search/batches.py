@@ -1,6 +1,7 @@
 """Feeds a table of any size and type to an engine: in pieces, on several cores, with checks."""
 
 import os
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -104,13 +105,33 @@ class Labeller:
             if not self._direct:
                 self._labels.take(codes, out=piece, mode="clip")
 
-        if workers == 1:
-            for first in range(0, n, step):
-                answer(first)
-            return answers
-        from concurrent.futures import ThreadPoolExecutor
-
-        # A pool that ends with the call leaves no thread behind for a fork to lose.
-        with ThreadPoolExecutor(workers) as pool:
-            list(pool.map(answer, range(0, n, step)))
+        _share(answer, range(0, n, step), workers)
         return answers
+
+
+def _share(work: Callable[[int], None], items: range, workers: int) -> None:
+    """Call `work` on each item. If several calls fail, the earliest item's error is raised."""
+    if workers == 1:
+        for item in items:
+            work(item)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    # A pool that ends with the call leaves no thread behind for a fork to lose.
+    pool, failure = ThreadPoolExecutor(workers - 1), None
+    try:
+        futures = [pool.submit(work, item) for item in items[:-1]]
+        # This thread works back from the last item, until it meets the others.
+        try:
+            work(items[-1])
+            while futures and futures[-1].cancel():
+                futures.pop()
+                work(items[len(futures)])
+        except ValueError as error:
+            failure = error
+        for future in futures:
+            future.result()
+        if failure:
+            raise failure
+    finally:
+        pool.shutdown(cancel_futures=True)
