@@ -26,6 +26,9 @@ def run(data: Data, report: Report, effort: float) -> None:
     show("batches of 100, one core", race(field, Q, truth, effort, batch=100))
     show("single rows, one core", race(field, Q, truth, effort, batch=1))
     both = race(field, Q, truth, effort, threads=2)
+    # Some peers are slower on two threads, and their users would keep to one.
+    for name in both.keys() - {OURS}:
+        both[name] = min(both[name], large[name], key=lambda result: result.nanoseconds)
     gain = f"{large[OURS].nanoseconds / both[OURS].nanoseconds:.2f}x"
     show("batches of up to 100,000, two cores", both, **{"Gain over one core": gain})
     show("rows far outside the data, one core", race(field, far, Truth(X, y, far), effort / 2))

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -67,3 +69,13 @@ def test_bytes_keep_ties_and_do_not_overflow_at_the_corners(always_bytes, d):
     squares = (X**2).sum(axis=1) - 2 * Q @ X.T  # whole numbers, so exact
     first = np.where(squares == squares.min(axis=1, keepdims=True), y, 4).min(axis=1)
     assert np.array_equal(run(voronet.compile(X, y).to_onnx(), Q), first)
+
+
+def test_choosing_a_screen_copies_no_large_share_of_a_wide_table():
+    rng = np.random.default_rng(0)
+    sites, codes = rng.normal(size=(12_000, 2000)), rng.integers(3, size=12_000)
+    tracemalloc.start()
+    scores.choose_screen(sites, codes, np.zeros(2000), 1 / 64)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < sites.nbytes

@@ -117,21 +117,27 @@ def _share(work: Callable[[int], None], items: range, workers: int) -> None:
         return
     from concurrent.futures import ThreadPoolExecutor
 
+    failures: list[tuple[int, Exception]] = []
+
+    def attempt(item: int) -> None:
+        if all(item < failed for failed, _ in failures):
+            try:
+                work(item)
+            except Exception as error:
+                failures.append((item, error))
+
     # A pool that ends with the call leaves no thread behind for a fork to lose.
-    pool, failure = ThreadPoolExecutor(workers - 1), None
+    pool = ThreadPoolExecutor(workers - 1)
     try:
-        futures = [pool.submit(work, item) for item in items[:-1]]
+        futures = [pool.submit(attempt, item) for item in items[:-1]]
         # This thread works back from the last item, until it meets the others.
-        try:
-            work(items[-1])
-            while futures and futures[-1].cancel():
-                futures.pop()
-                work(items[len(futures)])
-        except ValueError as error:
-            failure = error
+        attempt(items[-1])
+        while futures and futures[-1].cancel():
+            futures.pop()
+            attempt(items[len(futures)])
         for future in futures:
             future.result()
-        if failure:
-            raise failure
     finally:
         pool.shutdown(cancel_futures=True)
+    if failures:
+        raise min(failures)[1]

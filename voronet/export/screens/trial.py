@@ -8,7 +8,7 @@ import numpy as np
 from voronet.export.groups import Groups
 from voronet.search import layout
 
-_TRIAL_ROWS, _TRIAL_SITES = 256, 20_000
+_TRIAL_ROWS, _TRIAL_SITES, _TRIAL_VALUES = 256, 20_000, 1 << 22
 
 
 class Bounds(NamedTuple):
@@ -36,7 +36,8 @@ class Trial:
         self, sites: np.ndarray, codes: np.ndarray, origin: np.ndarray, scale: float
     ) -> None:
         self.sites, self.origin, self.scale = sites, origin, scale
-        picks = np.random.default_rng(0).permutation(len(sites))[:_TRIAL_SITES]
+        most = min(_TRIAL_SITES, _TRIAL_VALUES // sites.shape[1])
+        picks = np.random.default_rng(0).permutation(len(sites))[:most]
         self.rows, self.rest = np.split((sites[picks] - origin) * scale, [_TRIAL_ROWS])
         self._classes = codes[picks[_TRIAL_ROWS:]]
 
