@@ -145,3 +145,14 @@ def test_a_map_does_not_blur_points_at_a_far_offset(matrix):
     answers = voronet.convert(voronet.Codebook(points, labels, matrix=matrix)).predict(rows)
     reached = np.where(labels == answers[:, None], gaps, np.inf).min(axis=1)
     assert (reached <= gaps.min(axis=1) * (1 + 1e-6)).all()
+
+
+@pytest.mark.parametrize("n_rows", [1, 63, 64, 2500])
+def test_whole_number_labels_come_back_from_the_kernels(n_rows):
+    rng = np.random.default_rng(0)
+    points, rows = rng.random((300, 2)), rng.uniform(-0.5, 1.5, (n_rows, 2))
+    labels = rng.choice([-(2**62), -1, 0, 7], 300)
+    expected = labels[cdist(rows, points).argmin(axis=1)]
+    model = voronet.compile(points, labels).prepare()
+    assert np.array_equal(model.predict(rows), expected)
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).prepare().predict(rows), expected)

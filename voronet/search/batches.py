@@ -56,10 +56,11 @@ class Labeller:
     """Gives users' rows their labels, through `space` and `engine`."""
 
     def __init__(self, space: Space, engine: Engine, labels: np.ndarray) -> None:
-        self._space, self._engine, self._labels = space, engine, labels
+        self._space, self._engine, self._labels = space, engine, np.ascontiguousarray(labels)
         self._one_row, self._plain = (1, space.n_features), space.is_plain
+        self._whole = labels.dtype == _INT64
         # Where the labels are 0, 1, 2, ... the class indices are the answer already.
-        self._direct = labels.dtype == _INT64 and np.array_equal(labels, np.arange(len(labels)))
+        self._direct = self._whole and np.array_equal(labels, np.arange(len(labels)))
         self._piece = max(1, min(_PIECE_VALUES // space.n_features, _PIECE_ROWS))
 
     def label(self, X: Any, n_jobs: int | None = None) -> np.ndarray:
@@ -73,12 +74,12 @@ class Labeller:
             if (stages := engine.stages.get(rows.dtype)) and rows.flags.c_contiguous:
                 codes = np.empty(len(rows), _INT64)
                 if stages[0](rows, codes) >= 0.0 or engine.finish(stages, rows, codes):
-                    return codes if self._direct else self._named(codes)
+                    if not self._whole:
+                        return self._labels[codes]
+                    if not self._direct:
+                        engine.relabel(codes, self._labels)
+                    return codes
         return self._in_pieces(as_table(X, self._space.feature_names, self._one_row[1]), n_jobs)
-
-    def _named(self, codes: np.ndarray) -> np.ndarray:
-        in_place = len(codes) > 1 and self._labels.dtype is _INT64  # spares fresh memory
-        return self._labels.take(codes, out=codes, mode="clip") if in_place else self._labels[codes]
 
     def _is_few(self, rows: np.ndarray, n_jobs: int | None) -> bool:
         if rows.shape[1:] != self._one_row[1:] or len(rows) > self._piece:

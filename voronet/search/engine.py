@@ -22,13 +22,14 @@ class Engine(ABC):
     """Gives rows their class index. Safe to share between threads, to fork and to pickle."""
 
     cycles: float  # what a row should cost once the kernels are loaded
+    relabel: Callable[[np.ndarray, np.ndarray], None]  # loaded with them
 
     def __init__(self, plain_cycles: float) -> None:
         self._plain_cycles, self._spent = plain_cycles, 0.0
         self.stages: dict[np.dtype, list[Stage]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "stages": {}, "_spent": 0.0}
+        return {**vars(self), "stages": {}, "relabel": None, "_spent": 0.0}
 
     @abstractmethod
     def _plain(self, rows: np.ndarray) -> np.ndarray:
@@ -45,6 +46,9 @@ class Engine(ABC):
     def prepare(self, dtype: np.dtype) -> None:
         """Load the kernels for rows of `dtype` now."""
         if dtype not in self.stages:
+            from voronet.search.kernels.labels import bind_relabel
+
+            self.relabel = bind_relabel()
             self.stages[dtype] = self._bind(dtype)
 
     def expect(self, n_rows: int, dtype: np.dtype) -> None:

@@ -73,12 +73,21 @@ def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
         else:
             _look_up_top(d, count, ticks, top_bits, depth, slots)
         n_deeper = n_listed = 0
+        cold = first < 2 * _TILE  # the index may have left the cache since the last call
+        for i in range(count * cold):
+            simd.prefetch(entries, max(simd.get(slots, i), 0))
         for i in range(count):
             slot = simd.get(slots, i)
-            entry = simd.get(entries, max(slot, 0)) | slot >> 31
-            simd.put(answers, first + i, entry)
+            simd.put(answers, first + i, simd.get(entries, max(slot, 0)) | slot >> 31)
+        # Apart from the loop above: a store whose place depends on a load holds up later loads.
+        for i in range(0, count - 63, 64):
+            due = simd.bits(simd.load(answers, first + i, 64) < UNANSWERED)
+            while due:
+                simd.put(deeper, n_deeper, i + simd.lowest_bit(due))
+                n_deeper, due = n_deeper + 1, due & (due - 1)
+        for i in range(count - count % 64, count):
             simd.put(deeper, n_deeper, i)
-            n_deeper += entry < UNANSWERED
+            n_deeper += simd.get(answers, first + i) < UNANSWERED
 
         shift = depth
         while n_deeper:
@@ -104,7 +113,7 @@ def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
             simd.store(scaled, at, simd.splat(np.float32(0), LANES))
             for j in range(d):
                 simd.put(scaled, at + j, (simd.get(rows, (first + i) * d + j) - origin[j]) * scale)
-        for place in range(n_listed * (len(points) > _CACHED_POINTS)):
+        for place in range(n_listed * (cold or len(points) > _CACHED_POINTS)):
             start = ((-2 - simd.get(answers, first + simd.get(listed, place))) >> 4) * LANES
             for at in range(start, start + LANES):
                 simd.prefetch(points, np.int64(simd.get(lists, at)) * LANES)
