@@ -2,23 +2,17 @@ import json
 
 import numpy as np
 import onnx
-import onnxruntime
 import pandas as pd
 import pytest
 
 import voronet
+from tests.export.onnx_run import run
 from tests.oracle import run_network
 from tests.tables import SHAPES, assert_nearest, hard_table, random_network
 from voronet.export.runner import OnnxModel
 
 FORMS = ["scores", "grid", "layers"]
 X = np.array([[0.0, 0], [4, 0], [0, 4]])
-
-
-def run(proto, Q):
-    onnx.checker.check_model(proto, full_check=True)
-    assert [(o.domain, o.version) for o in proto.opset_import] == [("", 13)]
-    return onnxruntime.InferenceSession(proto.SerializeToString()).run(None, {"X": Q})
 
 
 @pytest.mark.parametrize("shape", SHAPES)

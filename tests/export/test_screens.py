@@ -1,18 +1,18 @@
 import tracemalloc
 
 import numpy as np
-import onnxruntime
 import pytest
 
 import voronet
+from tests.export.onnx_run import run
 from tests.tables import assert_nearest, wide_table
 from voronet.export import scores
 from voronet.export.screens.coarse import Coarse
 from voronet.export.screens.trial import Trial
 
 
-def run(proto, Q):
-    return onnxruntime.InferenceSession(proto.SerializeToString()).run(None, {"X": Q})[1]
+def indices(proto, Q):
+    return run(proto, Q)[1]
 
 
 def screen_of(proto):
@@ -32,9 +32,9 @@ def test_a_screen_changes_no_answer(screen, scale):
     X, Q = X * scale, Q * scale
     proto = voronet.compile(X, y, prepare=False).to_onnx()
     assert screen_of(proto) == screen
-    assert_nearest(X, y, Q, run(proto, Q))
+    assert_nearest(X, y, Q, indices(proto, Q))
     Q[3, 7], Q[4, 0] = np.nan, -np.inf
-    assert run(proto, Q)[3:5].tolist() == [-1, -1]
+    assert indices(proto, Q)[3:5].tolist() == [-1, -1]
 
 
 def test_bytes_serve_the_cosine_metric():
@@ -43,8 +43,8 @@ def test_bytes_serve_the_cosine_metric():
     proto = voronet.compile(X, y, metric="cosine", prepare=False).to_onnx()
     assert screen_of(proto) == "bytes"
     X1, Q1 = (rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in (X, Q))
-    assert_nearest(X1, y, Q1, run(proto, Q))
-    assert run(proto, 0 * Q[:1]).tolist() == [-1]
+    assert_nearest(X1, y, Q1, indices(proto, Q))
+    assert indices(proto, 0 * Q[:1]).tolist() == [-1]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_bytes_allow_for_rounding_that_favours_a_rival(always_bytes, rival, near
     X = np.repeat([(0, 0), (254, 254), rival, nearest], [24, 8], axis=1)
     Q, y = np.repeat([row], [24, 8], axis=1).astype(float), [0, 0, 0, 1]
     assert np.linalg.norm(X - Q, axis=1).argmin() == 3
-    assert run(voronet.compile(X, y).to_onnx(), Q).tolist() == [1]
+    assert indices(voronet.compile(X, y).to_onnx(), Q).tolist() == [1]
 
 
 @pytest.mark.parametrize("d", [24, 4096])
@@ -68,7 +68,7 @@ def test_bytes_keep_ties_and_do_not_overflow_at_the_corners(always_bytes, d):
     y = y[: len(X)]
     squares = (X**2).sum(axis=1) - 2 * Q @ X.T  # whole numbers, so exact
     first = np.where(squares == squares.min(axis=1, keepdims=True), y, 4).min(axis=1)
-    assert np.array_equal(run(voronet.compile(X, y).to_onnx(), Q), first)
+    assert np.array_equal(indices(voronet.compile(X, y).to_onnx(), Q), first)
 
 
 def test_choosing_a_screen_copies_no_large_share_of_a_wide_table():

@@ -34,8 +34,8 @@ class Scores:
         # Where float32 can hold the frame, float32 rows need not pass through float64.
         self.narrow = abs(np.log2(scale)) < 20 and abs(rounded - origin).max() * scale < 0.01
         self.origin, self.scale = (rounded.astype(float), 1.0) if self.narrow else (origin, scale)
-        parts = (book.sites[slab] - self.origin for slab in layout.slabs(book.sites))
-        self.lengths = np.concatenate([layout.lengths(part * self.scale) for part in parts])
+        parts = layout.framed(book.sites, self.origin, self.scale)
+        self.lengths = np.concatenate([layout.lengths(part) for part in parts])
         screen = choose_screen(book.sites, book.codes, self.origin, self.scale)
         self.groups = Groups(g, book.codes, self.d, screen.blur if screen else None)
         self.members, self.chunk_rows = self.groups.members, self.groups.chunk_rows

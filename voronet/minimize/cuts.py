@@ -18,7 +18,7 @@ _NEW_PLANE_HANDICAP = 0.3
 def by_link(board: Board, cell: int, own: np.ndarray, foes: np.ndarray) -> bool:
     """Link to a plane that there is, and lose no row."""
     shut = np.where(board.side_counts(own) == len(own), len(foes) - board.side_counts(foes), 0)
-    return _link_best(board, cell, shut)
+    return link_best(board, cell, shut)
 
 
 def by_moving(board: Board, cell: int, own: np.ndarray, foes: np.ndarray) -> bool:
@@ -38,7 +38,7 @@ def by_plane(board: Board, cell: int, own: np.ndarray, foes: np.ndarray) -> bool
 
 def by_link_or_loss(board: Board, cell: int, own: np.ndarray, foes: np.ndarray) -> bool:
     """Link to the best plane that there is, even if rows are lost."""
-    return _link_best(board, cell, _gains(board, own, foes))
+    return link_best(board, cell, _gains(board, own, foes))
 
 
 def by_loss(board: Board, cell: int, own: np.ndarray, foes: np.ndarray) -> bool:
@@ -46,14 +46,15 @@ def by_loss(board: Board, cell: int, own: np.ndarray, foes: np.ndarray) -> bool:
     gains = _gains(board, own, foes)
     found, gain = _halve(board.points[own], board.points[_deepest_first(board, own, foes)])
     if gains.max(initial=0) > _NEW_PLANE_HANDICAP * gain:
-        return _link_best(board, cell, gains)
+        return link_best(board, cell, gains)
     return _link_new(board, cell, found)
 
 
 ALL = (by_link, by_moving, by_plane, by_loss)
 
 
-def _link_best(board: Board, cell: int, scores: np.ndarray) -> bool:
+def link_best(board: Board, cell: int, scores: np.ndarray) -> bool:
+    """Link to the side and plane with the highest of `scores` (2, planes), unless all are 0."""
     if scores.any():
         side, plane = best_of(scores)
         board.link(cell, {plane: SIGNS[side]})

@@ -4,8 +4,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from voronet.minimize.board import Board
+from voronet.minimize.cuts import link_best
 from voronet.minimize.draft import Draft, Rows
-from voronet.minimize.rewiring import SIGNS, best_of
+from voronet.minimize.rewiring import SIGNS
 from voronet.prototypes.data import Labelled
 from voronet.prototypes.starts import place
 
@@ -67,8 +68,6 @@ def _closed(draft: Draft, sites: np.ndarray, rows: Rows) -> Draft:
         allowed = room > (np.median(room[0, own]) if len(own) else np.inf)
         while len(foes := board.inside(cell)[1]):
             shut_out = board.side_counts(foes[:: len(foes) // _FOES + 1])[::-1] * allowed
-            side, plane = best_of(shut_out)
-            if not shut_out[side, plane]:
+            if not link_best(board, cell, shut_out):
                 break
-            board.link(cell, {plane: SIGNS[side]})
     return board.draft()

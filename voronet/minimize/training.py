@@ -1,5 +1,6 @@
 """Moves a draft's planes, by descent on the softened network. Cells and links stay."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -85,24 +86,28 @@ def _frames(
     squares = np.square(net.weights, dtype=float).sum(axis=1) + 1e-6
     centres = -net.weights * (net.bias / squares)[:, None]
     inverses, counts = np.zeros((k, d, d), _F32), sizes.clip(max=_ROWS_A_FRAME + 4 * d)
-    # Planes with about as many rows go together; those with fewer get rows of no weight.
-    bands = np.frexp(counts)[1]
-    for band in np.unique(bands[counts > 0]):
-        alike = np.flatnonzero(bands == band)
-        for i in np.array_split(
-            alike, -(-len(alike) * d * (d + 2 ** int(band)) // _VALUES_AT_ONCE)
-        ):
-            places, n = np.arange(counts[i].max()), counts[i, None]
-            mine = order[starts[i, None] + np.minimum(places, n - 1)]
-            weight = (np.sqrt(force[mine]) * (places < n))[:, None]
-            weight /= weight.sum(axis=2, keepdims=True)
-            some = points[row[mine]].astype(float)
-            centres[i] = (weight @ some)[:, 0]
-            some -= centres[i, None]
-            spread, doubt = (some.mT * weight) @ some, d / n
-            own = spread.diagonal(axis1=1, axis2=2)
-            floor = (roundness + doubt) * np.sort(own)[:, (d - 1) // 2, None]
-            floor += (1 + 10 * doubt) / d / squares[i, None]
-            spread[:, range(d), range(d)] += (0.01 + doubt) * own + floor
-            inverses[i] = np.linalg.inv(spread)
+    for i in _alike(counts, d):
+        places, n = np.arange(counts[i].max()), counts[i, None]
+        mine = order[starts[i, None] + np.minimum(places, n - 1)]
+        # A plane with fewer rows than the others repeats its last, with no weight.
+        weight = (np.sqrt(force[mine]) * (places < n))[:, None]
+        weight /= weight.sum(axis=2, keepdims=True)
+        some = points[row[mine]].astype(float)
+        centres[i] = (weight @ some)[:, 0]
+        some -= centres[i, None]
+        spread, doubt = (some.mT * weight) @ some, d / n
+        own = spread.diagonal(axis1=1, axis2=2)
+        floor = (roundness + doubt) * np.sort(own)[:, (d - 1) // 2, None]
+        floor += (1 + 10 * doubt) / d / squares[i, None]
+        spread[:, range(d), range(d)] += (0.01 + doubt) * own + floor
+        inverses[i] = np.linalg.inv(spread)
     return centres.astype(_F32), inverses
+
+
+def _alike(counts: np.ndarray, d: int) -> Iterator[np.ndarray]:
+    """The planes that have rows, in batches of bounded memory whose counts are within twofold."""
+    bands = np.frexp(counts)[1]
+    for band in np.unique(bands[counts > 0]).tolist():
+        planes = np.flatnonzero(bands == band)
+        batches = -(-len(planes) * d * (d + 2**band) // _VALUES_AT_ONCE)
+        yield from np.array_split(planes, min(batches, len(planes)))

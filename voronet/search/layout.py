@@ -14,6 +14,11 @@ def slabs(sites: np.ndarray) -> Iterator[slice]:
     return (slice(at, at + step) for at in range(0, len(sites), step))
 
 
+def framed(sites: np.ndarray, origin: np.ndarray, scale: float) -> Iterator[np.ndarray]:
+    """The sites in a frame, a slab at a time."""
+    return ((sites[slab] - origin) * scale for slab in slabs(sites))
+
+
 def lengths(rows: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("ij,ij->i", rows, rows))
 

@@ -33,7 +33,7 @@ def build_sieve(
     def project(rows: np.ndarray, axes: int | None = None) -> np.ndarray:
         return rows[:, :axes] if basis is None else rows @ basis[:, :axes]
 
-    parts = (project((sites[s] - origin) * scale, _GROUPING_AXES) for s in layout.slabs(sites))
+    parts = (project(part, _GROUPING_AXES) for part in layout.framed(sites, origin, scale))
     leading = np.concatenate([part.astype(np.float32) for part in parts])
     members = layout.group(leading, codes, SIEVE_LANES, by_class)
     directions = np.empty((len(members), ends[-1] // 2, SIEVE_LANES, 2), dtype=np.int16)

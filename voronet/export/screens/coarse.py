@@ -9,6 +9,7 @@ saturating int16: 2 · 255 · 64 just fits.
 """
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -33,7 +34,11 @@ class Coarse:
         # What float32 can add to either distance moved, and to the distance between the two.
         reach = 256 * len(low) ** 0.5 + np.linalg.norm(self.middle) / self.step
         self.slack = 32 * ROUNDOFF32 * reach
-        self.blur = np.concatenate([self.rounded(part, 2)[1] for part in trial.slabs()])
+        self._trial = trial
+
+    @cached_property
+    def blur(self) -> np.ndarray:
+        return np.concatenate([self.rounded(part, 2)[1] for part in self._trial.slabs()])
 
     def rounded(self, centred: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
         """Points at the nearest multiple of `steps`, and at least how far each was moved."""

@@ -20,7 +20,9 @@ class Bounds(NamedTuple):
 
 
 class Screen(Protocol):
-    blur: np.ndarray  # (sites,): how much of each the screen does not see
+    @property
+    def blur(self) -> np.ndarray:
+        """For each site, how much of it the screen does not see."""
 
     def add(self, groups: Groups, sites: str, halves: np.ndarray) -> Callable[[str, str], Bounds]:
         """Add the centred `sites` (columns, in group order) and -|p|²/2 to the graph.
@@ -43,7 +45,7 @@ class Trial:
 
     def slabs(self) -> Iterator[np.ndarray]:
         """All the sites in their frame, a few at a time."""
-        return ((self.sites[slab] - self.origin) * self.scale for slab in layout.slabs(self.sites))
+        return layout.framed(self.sites, self.origin, self.scale)
 
     def unsure(self, scores: np.ndarray, doubt: np.ndarray) -> float:
         """The share of rows that `scores` ± `doubt` (rows, rest) leave with several classes."""
