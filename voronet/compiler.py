@@ -12,8 +12,8 @@ from voronet.io.atomic import FilePath
 from voronet.model import Model
 from voronet.network import Network
 from voronet.precision import SMALLEST_VALUE, digest, distinct_points, round_origin
+from voronet.provenance import Keeps, Provenance
 from voronet.search.searcher import INDEXED_ROWS
-from voronet.summary import KEEPS_BOUNDARY, Claim
 
 # Beyond this, finding the interior points costs much, and there are few of them.
 _PRUNED_DIMENSIONS = 3
@@ -50,7 +50,7 @@ def compile(
     shift, matrix = _standardiser(rows, metric) if scale and len(rows) else (None, None)
     book = Codebook(rows, labels, shift=shift, matrix=matrix, metric=metric, feature_names=names)
     return _compile_codebook(
-        book, prepare, Claim(KEEPS_BOUNDARY, table=digest(rows), scaled=bool(scale))
+        book, prepare, Provenance(Keeps.BOUNDARY, table=digest(rows), scaled=bool(scale))
     )
 
 
@@ -68,7 +68,7 @@ def convert(source: Any, X: Any = None, y: Any = None) -> Model:
         from voronet.adapters import as_codebook
 
         source = as_codebook(source, X, y)
-    return _compile_codebook(_recentre(source), prepare=True)
+    return _compile_codebook(_recentre(source), True, Provenance(Keeps.BOUNDARY))
 
 
 def load(path: FilePath) -> Model:
@@ -79,8 +79,8 @@ def load(path: FilePath) -> Model:
         return convert(read_codebook(path))
     from voronet.io import vnet
 
-    source, rows, conflicts, plan, claim = vnet.read(path)
-    return Model(source, rows=rows, conflicts=conflicts, plan=plan, claim=claim)
+    saved = vnet.read(path)
+    return Model(saved.source, saved.provenance, plan=saved.plan)
 
 
 def _recentre(book: Codebook) -> Codebook:
@@ -96,7 +96,7 @@ def _recentre(book: Codebook) -> Codebook:
     return replace(book, shift=centre, offset=None) if far else book
 
 
-def _compile_codebook(book: Codebook, prepare: bool, claim: Claim | None = None) -> Model:
+def _compile_codebook(book: Codebook, prepare: bool, provenance: Provenance) -> Model:
     """Merge repeated points and drop interior ones; the boundary stays as it is."""
     n, sites = len(book.sites), book.sites
     if (tiny := (sites < SMALLEST_VALUE) & (sites > -SMALLEST_VALUE) & (sites != 0)).any():
@@ -111,7 +111,7 @@ def _compile_codebook(book: Codebook, prepare: bool, claim: Claim | None = None)
         rows, codes = rows[relevant], codes[relevant]
     kept = book.select(rows, codes) if len(rows) < n else book
     typical = sites if len(rows) < n and sites.shape[1] <= _PRUNED_DIMENSIONS else None
-    model = Model(kept, rows=n, conflicts=conflicts, typical=typical, claim=claim)
+    model = Model(kept, replace(provenance, rows=n, conflicts=conflicts), typical=typical)
     return model.prepare() if prepare and n >= INDEXED_ROWS else model
 
 

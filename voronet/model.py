@@ -11,11 +11,12 @@ from voronet.io import atomic
 from voronet.io.atomic import FilePath
 from voronet.network import Network
 from voronet.precision import narrowed
+from voronet.provenance import Keeps, Provenance
 from voronet.search import Engine, Searcher
 from voronet.search.batches import Labeller
 from voronet.search.circuit import NetworkRunner
 from voronet.search.indexes import Plan
-from voronet.summary import KEEPS_BOUNDARY, KEEPS_NETWORK, Claim, Summary
+from voronet.summary import Summary
 
 if TYPE_CHECKING:
     import onnx
@@ -46,20 +47,20 @@ class Model:
     def __init__(
         self,
         source: Codebook | Network,
+        provenance: Provenance | None = None,
         *,
-        rows: int | None = None,
-        conflicts: int | None = None,
         plan: Plan | None = None,
         typical: np.ndarray | None = None,
-        claim: Claim | None = None,
         report: "Report | None" = None,
     ) -> None:
         self.classes, self.feature_names = source.classes, source.feature_names
         self.n_features, self.dtype = source.n_features, source.dtype
         self.codebook = source if isinstance(source, Codebook) else None
         self._network = source if isinstance(source, Network) else None
-        self._source, self._rows, self._conflicts = source, rows, conflicts
-        self._claim = claim or Claim(KEEPS_BOUNDARY if self.codebook else KEEPS_NETWORK)
+        self._source = source
+        self._provenance = provenance or Provenance(
+            Keeps.BOUNDARY if self.codebook else Keeps.NETWORK
+        )
         self.report = report
         self._engine: Engine = (
             Searcher(source.sites, source.codes, plan, typical)
@@ -143,7 +144,7 @@ class Model:
         """
         minimiser = self._minimiser((X, y), objective, validation, random_state, n_jobs, time_limit)
         network, claim, report = minimiser.minimize(keep, tolerance, max_units, passes)
-        return Model(network, claim=claim, report=report)
+        return Model(network, claim, report=report)
 
     def frontier(
         self,
@@ -167,7 +168,11 @@ class Model:
         for net, claim, report in minimiser.frontier():
             sizes = net.n_units, net.n_planes, net.n_cells, net.n_links
             points.append(
-                Point(Model(net, claim=claim, report=report), *sizes, claim.accuracy or 0)
+                Point(
+                    Model(net, claim, report=report),
+                    *sizes,
+                    claim.estimate.accuracy if claim.estimate else 0,
+                )
             )
         return Frontier(points)
 
@@ -175,7 +180,9 @@ class Model:
         from voronet.minimize.driver import Minimiser
         from voronet.minimize.source import Source
 
-        source = Source(self._source, self._engine, self._rows, self._network, lambda: self.network)
+        source = Source(
+            self._source, self._engine, self._provenance.rows, self._network, lambda: self.network
+        )
         return Minimiser(source, *options)
 
     def summary(self) -> Summary:
@@ -194,14 +201,15 @@ class Model:
 
             planes, cells, links = size_bound(np.bincount(book.codes), book.sites.shape[1])
             depth = 2
+        estimate = self._provenance.estimate
         return Summary(
-            keeps=self._claim.keeps,
+            keeps=self._provenance.keeps.value,
             features=self.n_features,
             classes=len(self.classes),
             dtype=self.dtype.name,
             metric=book.metric if book else None,
-            rows=self._rows,
-            conflicts=self._conflicts,
+            rows=self._provenance.rows,
+            conflicts=self._provenance.conflicts,
             relevant_points=len(book.points) if book else None,
             network_built=net is not None,
             planes=int(planes),
@@ -209,11 +217,12 @@ class Model:
             links=int(links),
             depth=depth,
             bytes=sum(narrowed(array).nbytes for array in arrays),
-            accuracy=self._claim.accuracy,
-            judged_on=self._claim.judged_on,
-            lost_classes=list(self._claim.lost_classes),
-            table=self._claim.table,
-            scaled=self._claim.scaled,
+            accuracy=estimate.accuracy if estimate else None,
+            judged_on=estimate.describe_rows() if estimate else None,
+            judged_rows=estimate.n_rows if estimate else None,
+            lost_classes=list(self._provenance.lost_classes),
+            table=self._provenance.table,
+            scaled=self._provenance.scaled,
         )
 
     def to_onnx(
@@ -272,9 +281,9 @@ class Model:
         dtype = validation.as_dtype(self.dtype if dtype is None else dtype)
         if self.codebook is not None and dtype.itemsize < self.dtype.itemsize:
             self._require_float32_suffices(self.codebook)
-        if dtype.itemsize < self.dtype.itemsize and not self._claim.in_float32:
+        if dtype.itemsize < self.dtype.itemsize and not self._provenance.in_float32:
             raise ValueError(
-                f"in dtype float32 this model would not keep {self._claim.keeps}; export as "
+                f"in dtype float32 this model would not keep {self._provenance.keeps}; export as "
                 "float64, or compile and minimise float32 rows"
             )
         return dtype
@@ -300,4 +309,4 @@ class Model:
         from voronet.io import vnet
 
         plan = self._engine.lasting_plan() if index else None
-        vnet.write(path, vnet.Saved(self._source, self._rows, self._conflicts, plan, self._claim))
+        vnet.write(path, vnet.Saved(self._source, self._provenance, plan))

@@ -1,30 +1,12 @@
 """What a model is made of and what it keeps, for people and for programs."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 
 from voronet.precision import EPSILON
-
-KEEPS_BOUNDARY = "the whole boundary"
-KEEPS_NETWORK = "the network that it was given"
-KEEPS_TRAINING = "every training row"
-KEEPS_ACCURACY = "a measured accuracy"
-KEEPS = (KEEPS_BOUNDARY, KEEPS_NETWORK, KEEPS_TRAINING, KEEPS_ACCURACY)
-
-
-class Claim(NamedTuple):
-    """What a model keeps."""
-
-    keeps: str
-    accuracy: float | None = None
-    judged_on: str | None = None
-    lost_classes: tuple[str, ...] = ()
-    in_float32: bool = True  # whether it still holds for rows rounded to float32
-    table: str | None = None  # the `digest` of the rows that it was compiled or minimised from
-    scaled: bool = False  # whether `compile` standardised them
 
 
 @dataclass(frozen=True)
@@ -47,9 +29,16 @@ class Summary:
     bytes: int  # of the base points and their classes, or of the network; without any index
     accuracy: float | None = None  # measured when the model was minimised for accuracy
     judged_on: str | None = None  # the rows that it was measured on
+    judged_rows: int | None = None  # how many those were
     lost_classes: Sequence[str] = ()  # those whose rows minimising mostly lost
-    table: str | None = None  # as in `Claim`
+    table: str | None = None  # as in `Provenance`
     scaled: bool = False
+
+    @classmethod
+    def from_dict(cls, stated: dict[str, Any]) -> Self:
+        """The reverse of `as_dict`. Keys that a later voronet has added are passed over."""
+        known = {field.name for field in fields(cls)}
+        return cls(**{name: value for name, value in stated.items() if name in known})
 
     @property
     def guarantee(self) -> str:

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 
 import voronet
@@ -35,3 +36,19 @@ def test_a_version_1_file_opens_and_saves_again(name, tmp_path):
 @pytest.mark.parametrize("name", ["plain", "accuracy"])
 def test_an_onnx_file_of_that_release_runs(name):
     assert_as_frozen(OnnxModel(V1 / f"{name}.onnx"), name)
+
+
+@pytest.mark.parametrize("name", ["accuracy.vnet", "accuracy.onnx"])
+def test_the_count_of_validation_rows_becomes_a_number(name):
+    model = OnnxModel(V1 / name) if name.endswith("onnx") else voronet.load(V1 / name)
+    assert model.summary().judged_rows == 50
+
+
+def test_onnx_metadata_of_a_later_version_reads(tmp_path):
+    proto = onnx.load(V1 / "plain.onnx")
+    metadata = {entry.key: entry.value for entry in proto.metadata_props}
+    later = json.dumps(json.loads(metadata["summary"]) | {"novelty": 1})
+    del metadata["crc32"]
+    onnx.helper.set_model_props(proto, metadata | {"summary": later, "novelty": "1"})
+    onnx.save(proto, tmp_path / "later.onnx")
+    assert_as_frozen(OnnxModel(tmp_path / "later.onnx"), "plain")

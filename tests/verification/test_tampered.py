@@ -147,10 +147,10 @@ def test_the_claims_of_minimised_models():
     assert voronet.verify(training, X, y, against="model")
 
     def measured(rows):
-        return claiming(half, keeps="a measured accuracy", accuracy=1.0, judged_on=f"{rows} rows")
+        return claiming(half, keeps="a measured accuracy", accuracy=1.0, judged_rows=rows)
 
     assert voronet.verify(measured(100), X, y)
-    assert faults(voronet.verify(measured("5,000"), X, y))["claim"] == 1
+    assert faults(voronet.verify(measured(5000), X, y))["claim"] == 1
 
 
 def test_a_file_that_is_no_model(tmp_path):

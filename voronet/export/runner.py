@@ -12,7 +12,15 @@ import onnxruntime
 from voronet import validation
 from voronet.export import checksum
 from voronet.io.atomic import FilePath
+from voronet.io.vnet.migrations import version_1_estimate
 from voronet.summary import Summary
+
+
+def _read_summary(stated: dict[str, Any]) -> Summary:
+    if stated["accuracy"] is not None and "judged_rows" not in stated:
+        estimate = version_1_estimate(stated["accuracy"], stated["judged_on"])
+        stated["judged_rows"] = estimate and estimate["n_rows"]
+    return Summary.from_dict(stated)
 
 
 class Session:
@@ -27,7 +35,8 @@ class Session:
                 content, options, ["CPUExecutionProvider"], enable_fallback=0
             )
             metadata = self._session.get_modelmeta().custom_metadata_map
-            self.form, self._summary = metadata["form"], Summary(**json.loads(metadata["summary"]))
+            self.form = metadata["form"]
+            self._summary = _read_summary(json.loads(metadata["summary"]))
             self.classes = validation.as_labels(json.loads(metadata["classes"]))
             self.n_features = self._summary.features
             names = json.loads(metadata["feature_names"])

@@ -19,8 +19,8 @@ from voronet.minimize.source import Source, among, held_out
 from voronet.network import Network
 from voronet.parameters import require_choice, require_count, require_non_negative
 from voronet.precision import digest, distinct_points
+from voronet.provenance import Estimate, Keeps, Provenance
 from voronet.search.batches import count_workers
-from voronet.summary import KEEPS_ACCURACY, KEEPS_TRAINING, Claim
 
 _TOLERANCE = 0.01
 _CHANCE = 1.5  # over the root of the rows: three standard errors of an accuracy, at least
@@ -29,7 +29,7 @@ _LEFT_OUT = 0.1  # half as many rows do where they only measure a result and nee
 
 class Outcome(NamedTuple):
     network: Network
-    claim: Claim
+    claim: Provenance
     report: Report
 
 
@@ -110,9 +110,9 @@ class Minimiser:
             job.log_bound(fewest.lower_bound(*job.table), network)
         if checking.surely_right(short := checking.shortened(network), *job.table).all():
             network = short
-        return self._outcome(job, network, job.table, Claim(KEEPS_TRAINING))
+        return self._outcome(job, network, job.table, Provenance(Keeps.TRAINING))
 
-    def _descent(self, part: float = _LEFT_OUT) -> tuple[Descent, str]:
+    def _descent(self, part: float = _LEFT_OUT) -> Descent:
         if self.validation:
             job, judge = self._job(self.source, self.table), self.validation
         else:
@@ -129,16 +129,14 @@ class Minimiser:
         if repeats := int(among(judge.rows, job.table.rows).sum()):
             job.report.notes.append(f"Judging rows that repeat a training row: {repeats:,}.")
             job.report.optimistic |= 2 * repeats > len(judge.codes)
-        kind = "validation" if self.validation else "left-out"
-        judged_on = f"{len(judge.codes):,} {kind} rows" + " (optimistic)" * job.report.optimistic
-        return Descent(job, judge, right), judged_on
+        return Descent(job, judge, right)
 
     def _accuracy(
         self, tolerance: float | None, max_units: int | None, steps: passes.Chain | None
     ) -> Outcome:
         if steps is not None and not self.validation:
             raise ValueError("passes start from the model's own network, so give validation rows")
-        descent, judged_on = self._descent(_LEFT_OUT / 2 if tolerance is None else _LEFT_OUT)
+        descent = self._descent(_LEFT_OUT / 2 if tolerance is None else _LEFT_OUT)
         job = descent.job
         goal = 0.0 if tolerance is None else (job.report.source_accuracy or 0) - tolerance
         if steps is not None:
@@ -147,12 +145,12 @@ class Minimiser:
             entry = keep_accuracy.most_accurate(descent, max_units or 0)
         else:
             entry = keep_accuracy.smallest(descent, goal, max_units)
-        return self._judged(descent, entry, judged_on)
+        return self._judged(descent, entry)
 
     def frontier(self) -> list[Outcome]:
         with self.rounds.interruptible():
-            descent, judged_on = self._descent()
-            return [self._judged(descent, e, judged_on) for e in keep_accuracy.frontier(descent)]
+            descent = self._descent()
+            return [self._judged(descent, e) for e in keep_accuracy.frontier(descent)]
 
     def _chain(self, job: Job, steps: passes.Chain, judge: Table, goal: float) -> Network:
         """Run the user's passes on the source's network. One that does harm is undone."""
@@ -186,8 +184,10 @@ class Minimiser:
             )
         return network
 
-    def _judged(self, descent: Descent, entry: Entry, judged_on: str) -> Outcome:
-        claim = Claim(KEEPS_ACCURACY, entry.accuracy, judged_on)
+    def _judged(self, descent: Descent, entry: Entry) -> Outcome:
+        optimistic = bool(descent.job.report.optimistic)
+        estimate = Estimate(entry.accuracy, len(entry.right), not self.validation, optimistic)
+        claim = Provenance(Keeps.ACCURACY, estimate=estimate)
         outcome = self._outcome(descent.job, entry.network, descent.judge.take(entry.right), claim)
         if not self.validation:
             # Rows left out of many tiny classes reach only some of them, and may flatter.
@@ -195,22 +195,22 @@ class Minimiser:
             if entry.accuracy - own > _CHANCE / np.sqrt(len(entry.right)):
                 note = f"The left-out rows flatter this network: on all rows it scores {own:.4f}."
                 outcome.report.notes.append(note)
-                claim = outcome.claim._replace(judged_on=f"{judged_on} ({own:.4f} on all rows)")
+                claim = replace(outcome.claim, estimate=replace(estimate, on_all_rows=float(own)))
                 return outcome._replace(claim=claim)
         return outcome
 
-    def _outcome(self, job: Job, network: Network, kept: Table, claim: Claim) -> Outcome:
+    def _outcome(self, job: Job, network: Network, kept: Table, claim: Provenance) -> Outcome:
         """`kept` are the rows that the claim counts as right."""
         report, (rows, codes) = deepcopy(job.report), self.table
         report.cut_short = self.rounds.cut_short
         report.passes.append(
-            job.step("result", network, 1 if claim.accuracy is None else claim.accuracy)
+            job.step("result", network, claim.estimate.accuracy if claim.estimate else 1)
         )
         lost = checking.lost_classes(
-            network, rows, codes, share=0 if claim.accuracy is None else 0.5
+            network, rows, codes, share=0 if claim.estimate is None else 0.5
         )
         report.lost_classes = network.classes[lost].tolist()
         narrow = checking.surely_right(network, checking.as_float32(kept.rows), kept.codes).all()
         names = tuple(map(str, report.lost_classes))
-        claim = claim._replace(lost_classes=names, in_float32=bool(narrow), table=digest(rows))
+        claim = replace(claim, lost_classes=names, in_float32=bool(narrow), table=digest(rows))
         return Outcome(network, claim, report)

@@ -9,7 +9,8 @@ from voronet.codebook import Codebook
 from voronet.network import Network
 from voronet.parameters import require_choice, require_count
 from voronet.precision import digest
-from voronet.summary import KEEPS_BOUNDARY, KEEPS_TRAINING, Summary
+from voronet.provenance import Keeps
+from voronet.summary import Summary
 from voronet.verification import references
 from voronet.verification.artefacts import Artefact, open_artefact
 from voronet.verification.judges import NearestPoint
@@ -75,7 +76,7 @@ def verify(
     is_table = _is_own_table(summary, rows, trusted) if against == "auto" else against == "table"
     trial = Trial(subject, rows, validation.as_labels(y, len(rows)), max_rows, random_state)
 
-    if summary.keeps == KEEPS_BOUNDARY and is_table:
+    if summary.keeps == Keeps.BOUNDARY and is_table:
         assert not isinstance(stored, Network)
         texts, checks, notes = _against_table(trial, stored, probes)
     else:
@@ -145,10 +146,10 @@ def _against_model(
 ) -> Findings:
     """Hold the artefact to a minimised model's claim, and to the arrays that define it."""
     summary, texts, checks, notes = trial.artefact.summary, [], [], []
-    if summary.keeps == KEEPS_TRAINING and is_table:
+    if summary.keeps == Keeps.TRAINING and is_table:
         texts.append("the table's labels")
         checks.append(trial.check_labels())
-    elif summary.keeps == KEEPS_TRAINING:
+    elif summary.keeps == Keeps.TRAINING:
         notes.append(
             "this is not the table that the model was minimised from, so its labels need not be "
             "kept and were not checked; to check them, set against (--against) to 'table'"
@@ -167,10 +168,10 @@ def _against_model(
         notes.append(
             "this is not the table that the model was compiled from, so the stored arrays are "
             "taken on trust; to check them too, give that table, or source (--source)"
-            if summary.keeps == KEEPS_BOUNDARY and summary.table is not None
+            if summary.keeps == Keeps.BOUNDARY and summary.table is not None
             else "the stored arrays are taken on trust; to check them too, give source (--source)"
         )
-        if summary.keeps == KEEPS_BOUNDARY and summary.table is None:
+        if summary.keeps == Keeps.BOUNDARY and summary.table is None:
             notes.append("if these rows are its base points, set against (--against) to 'table'")
     probes = trial.probe(references.suspects(stored), own.judge, count)
     checks += [trial.check_rows(own.judge), trial.check_probes(own.judge, *probes)]

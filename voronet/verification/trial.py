@@ -1,6 +1,5 @@
 """One run of an artefact over rows and probes, within a fixed amount of arithmetic."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -91,9 +90,8 @@ class Trial:
         from scipy.stats import hypergeom
 
         summary, n = self.artefact.summary, len(self.places)
-        if not (stated := re.match(r"[1-9][\d,]*", summary.judged_on or "")):
+        if not (judged := summary.judged_rows):
             raise ValueError("the model does not say how many rows its accuracy was judged on")
-        judged = int(stated[0].replace(",", ""))
         right = self.right + round((summary.accuracy or 0) * judged)
         # Fisher's exact test, one-sided: both figures come from samples.
         short = hypergeom.cdf(self.right, n + judged, right, n) < _FALSE_ALARMS
