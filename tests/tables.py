@@ -4,7 +4,7 @@ import numpy as np
 
 from tests.oracle import probes
 from voronet import Network
-from voronet.precision import distinct_points
+from voronet.core.precision import distinct_points
 
 SHAPES = {
     "noise": lambda X, rng: X,

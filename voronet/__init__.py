@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from voronet.codebook import Codebook
     from voronet.compiler import compile, convert, load
+    from voronet.core.codebook import Codebook
+    from voronet.core.network import Network
     from voronet.estimator import VoronoiClassifier
     from voronet.model import Model
-    from voronet.network import Network
     from voronet.prototypes import LVQ, SOM
     from voronet.tessellation import tessellate
     from voronet.verification import verify
@@ -29,10 +29,10 @@ __all__ = [
 
 # Each name loads on first use, so that a job pays only for the libraries that it needs.
 _HOMES = {
-    "Codebook": "codebook",
+    "Codebook": "core.codebook",
     "LVQ": "prototypes",
     "Model": "model",
-    "Network": "network",
+    "Network": "core.network",
     "SOM": "prototypes",
     "VoronoiClassifier": "estimator",
     "compile": "compiler",

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from voronet import limits, validation
-from voronet.codebook import Codebook
+from voronet import limits
+from voronet.core import validation
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
+from voronet.core.precision import SMALLEST_VALUE, digest, distinct_points, round_origin
+from voronet.core.provenance import Keeps, Provenance
 from voronet.io.atomic import FilePath
 from voronet.model import Model
-from voronet.network import Network
-from voronet.precision import SMALLEST_VALUE, digest, distinct_points, round_origin
-from voronet.provenance import Keeps, Provenance
 from voronet.search.searcher import INDEXED_ROWS
 
 # Beyond this, finding the interior points costs much, and there are few of them.

@@ -12,9 +12,9 @@ import pandas as pd
 from distributed import Client, WorkerPlugin, get_client, get_worker
 from fsspec.core import url_to_fs
 
+from voronet.core.validation import RowError
 from voronet.io.atomic import FilePath
 from voronet.model import Model
-from voronet.validation import RowError
 
 __all__ = ["deployed", "predict_parquet"]
 

@@ -9,12 +9,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from voronet.adapters import as_codebook
-from voronet.codebook import METRICS, Codebook
 from voronet.compiler import compile, convert
-from voronet.parameters import require_choice
+from voronet.core.codebook import Codebook
+from voronet.core.embedding import METRICS
 from voronet.prototypes import LVQ, inputs
 from voronet.prototypes.starts import INITS
 from voronet.search.batches import count_workers
+from voronet.support.parameters import require_choice
 
 
 class VoronoiClassifier(ClassifierMixin, BaseEstimator):

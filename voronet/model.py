@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voronet import validation
-from voronet.codebook import Codebook
+from voronet.core import validation
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
+from voronet.core.precision import narrowed
+from voronet.core.provenance import Keeps, Provenance
+from voronet.core.summary import Summary
 from voronet.io import atomic
 from voronet.io.atomic import FilePath
-from voronet.network import Network
-from voronet.precision import narrowed
-from voronet.provenance import Keeps, Provenance
 from voronet.search import Engine, Searcher
 from voronet.search.batches import Labeller
 from voronet.search.circuit import NetworkRunner
 from voronet.search.indexes import Plan
-from voronet.summary import Summary
 
 if TYPE_CHECKING:
     import onnx
@@ -245,7 +245,7 @@ class Model:
             If False, text labels are left out of the graph and `label` is the class index, for
             runtimes that have no string tensors.
         """
-        from voronet.export import onnx_file
+        from voronet.export.onnx import file as onnx_file
 
         form, dtype = onnx_file.choose_form(form, self.codebook), self._input_type(dtype)
         network = self.network if form == "layers" else None

@@ -26,7 +26,7 @@ import voronet
 from benchmarks.features.inputs import Inputs
 from voronet import LVQ, SOM, VoronoiClassifier, plot, tessellate, verify
 from voronet.builder import build_network
-from voronet.export.runner import OnnxModel
+from voronet.export.onnx.runner import OnnxModel
 from voronet.io import atomic
 from voronet.io.tables import columns, open_table
 from voronet.io.tables.dataset import Dataset, read_dataset

@@ -43,7 +43,7 @@ COMMANDS = {
     ),
     "cli-predict-onnx": Command(
         "predict model.onnx queries.csv -o out.csv",
-        "from voronet.export.runner import OnnxModel\n"
+        "from voronet.export.onnx.runner import OnnxModel\n"
         "OnnxModel('model.onnx').predict(read('queries.csv')[0])",
     ),
     "cli-export": Command("export model.vnet -o out.h", "voronet.load('model.vnet').to_c('out.h')"),

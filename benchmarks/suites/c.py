@@ -21,7 +21,7 @@ from benchmarks.race import OURS, Contender, Predict, race
 from benchmarks.report import Report, figure
 from benchmarks.suites.prototypes import MOST_PROTOTYPES, ROWS_A_PROTOTYPE, Points, condense
 from benchmarks.truth import Truth
-from voronet.precision import power_of_two
+from voronet.core.precision import power_of_two
 
 DATA_SETS = ("pendigits", "letter")
 GCC = ("gcc", "-O2", "-fPIC", "-ffunction-sections", "-fdata-sections")

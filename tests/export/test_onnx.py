@@ -9,7 +9,7 @@ import voronet
 from tests.export.onnx_run import run
 from tests.oracle import run_network
 from tests.tables import SHAPES, assert_nearest, hard_table, random_network
-from voronet.export.runner import OnnxModel
+from voronet.export.onnx.runner import OnnxModel
 
 FORMS = ["scores", "grid", "layers"]
 X = np.array([[0.0, 0], [4, 0], [0, 4]])

@@ -6,9 +6,9 @@ import pytest
 import voronet
 from tests.export.onnx_run import run
 from tests.tables import assert_nearest, wide_table
-from voronet.export import scores
-from voronet.export.screens.coarse import Coarse
-from voronet.export.screens.trial import Trial
+from voronet.export.onnx import scores
+from voronet.export.onnx.screens.coarse import Coarse
+from voronet.export.onnx.screens.trial import Trial
 
 
 def indices(proto, Q):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from voronet.codebook import Codebook
+from voronet.core.codebook import Codebook
 from voronet.io.lvq_pak import read_codebook, read_data, write_codebook, write_data
 
 

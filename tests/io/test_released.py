@@ -8,7 +8,7 @@ import onnx
 import pytest
 
 import voronet
-from voronet.export.runner import OnnxModel
+from voronet.export.onnx.runner import OnnxModel
 
 V1 = Path(__file__).parent / "v1"  # written by commit 27c4b7a, with its answers and summaries
 SUMMARIES = json.loads((V1 / "summaries.json").read_text())

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from voronet.codebook import Codebook
-from voronet.precision import EPSILON
+from voronet.core.codebook import Codebook
+from voronet.core.precision import EPSILON
 
 
 @dataclass(frozen=True)

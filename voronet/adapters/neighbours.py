@@ -6,8 +6,8 @@ import numpy as np
 
 from voronet.adapters.kinds import refusal
 from voronet.adapters.steps import dense
-from voronet.codebook import Codebook
-from voronet.precision import round_origin
+from voronet.core.codebook import Codebook
+from voronet.core.precision import round_origin
 
 # A deviation this small beside a feature's values is the rounding of their mean.
 _ONLY_ROUNDING = 1e-12

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from voronet.adapters.kinds import refusal
-from voronet.codebook import Codebook
-from voronet.precision import EPSILON
-from voronet.validation import FLOAT64
+from voronet.core.codebook import Codebook
+from voronet.core.precision import EPSILON
+from voronet.core.validation import FLOAT64
 
 # MiniSom's cosine is w·x / (|w| |x| + this).
 _COSINE_GUARD = 1e-8

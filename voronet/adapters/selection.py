@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn import feature_selection
 
-from voronet.codebook import Codebook
+from voronet.core.codebook import Codebook
 
 SELECTORS = (
     feature_selection.VarianceThreshold,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
 from sklearn.base import is_classifier
 from sklearn.cluster import KMeans, MiniBatchKMeans
 from sklearn.frozen import FrozenEstimator
@@ -19,7 +20,7 @@ from voronet.adapters.kinds import kind_of, refusal
 from voronet.adapters.neighbours import from_centroids, from_neighbours
 from voronet.adapters.quantisers import from_kmeans, from_minisom
 from voronet.adapters.steps import fold
-from voronet.codebook import Codebook
+from voronet.core.codebook import Codebook
 
 _READERS: dict[type, Callable[[Any], Codebook]] = {
     KNeighborsClassifier: from_neighbours,
@@ -46,7 +47,8 @@ def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook:
         raise ValueError(f"{type(last).__name__} has labels of its own; leave out X and y")
     if X is not None and len(getattr(last, "dropped_units_", ())):
         # The units of a SOM that won no row in its fit may win one now.
-        codebook = replace(codebook, points=last.prototypes_, labels=None, classes=None)
+        numbers = np.arange(len(codebook.points))
+        codebook = replace(codebook, points=last.prototypes_, labels=numbers, classes=numbers)
     codebook = fold(steps, codebook)
     for stage in (*takewhile(_is_identity, stages), working[0]):
         if (names := getattr(stage, "feature_names_in_", None)) is not None:

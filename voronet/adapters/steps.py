@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from voronet.adapters.affine import Affine
 from voronet.adapters.kinds import kind_of, refusal
 from voronet.adapters.selection import SELECTORS, widen
-from voronet.codebook import Codebook
+from voronet.core.codebook import Codebook
 
 # 2 GiB of float64. A codebook and its map are dense.
 MOST_DENSE_VALUES = 2**28

@@ -3,8 +3,8 @@
 from typing import Any
 
 from voronet.builder.switches import Switches
-from voronet.codebook import Codebook
-from voronet.network import Network
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
 
 
 def build_network(

@@ -3,7 +3,7 @@
 from numba.extending import register_jitable
 
 from voronet.builder import facets, leaves, links, polytopes, tree
-from voronet.jit import kernel
+from voronet.support.jit import kernel
 
 for _small in (polytopes.height, polytopes.slack, polytopes.extent, polytopes.move, leaves.cosine):
     register_jitable(error_model="numpy", _nrt=False, forceinline=True)(_small)

@@ -10,9 +10,9 @@ from voronet.builder.partition import wire_partition
 from voronet.builder.size import PARTITION_DIMENSIONS, too_big
 from voronet.builder.switches import Switches
 from voronet.builder.wiring import Wiring, assemble, first_equals
-from voronet.codebook import Codebook
-from voronet.network import Network
-from voronet.precision import distinct_points
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
+from voronet.core.precision import distinct_points
 from voronet.tessellation.delaunay import edges_if_cheap
 from voronet.tessellation.neighbours import LP_POINTS
 

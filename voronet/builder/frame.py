@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voronet.codebook import Codebook
-from voronet.precision import round_origin
+from voronet.core.codebook import Codebook
+from voronet.core.precision import round_origin
 from voronet.tessellation.planes import bisectors, blocks
 
 # A plane is rounded by about 2**-52 of its reach from the origin, and that shifts the ratio of

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from voronet.builder.switches import Switches
-from voronet.codebook import Codebook
-from voronet.network import Network
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
 from voronet.tessellation.planes import two_sum
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voronet.precision import ROUNDOFF64
+from voronet.core.precision import ROUNDOFF64
 
 # Rounding moves a plane by no more than this share of its terms.
 SLACK = 8 * ROUNDOFF64

@@ -7,8 +7,8 @@ from scipy import sparse
 
 from voronet.builder.frame import Frame
 from voronet.builder.size import too_big
+from voronet.core.network import Network
 from voronet.limits import MOST_WEIGHTS
-from voronet.network import Network
 from voronet.tessellation.planes import blocks
 
 

@@ -18,7 +18,7 @@ Facts = dict[str, Any]
 def load_model(path: str) -> Any:
     """A Model, or for an ONNX file the runner that stands in for one."""
     if _suffix(path) == ".onnx":
-        from voronet.export.runner import OnnxModel
+        from voronet.export.onnx.runner import OnnxModel
 
         return OnnxModel(path)
     return voronet.load(path)

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from voronet import validation
-from voronet.codebook import Codebook
+from voronet.core import validation
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
 from voronet.explanation.cells import explain_by_cell
 from voronet.explanation.points import explain_by_point
 from voronet.explanation.result import BasePoint, Explanation, Inequality
-from voronet.network import Network
 
 __all__ = ["BasePoint", "Explanation", "Inequality", "explain_row"]
 

@@ -8,9 +8,9 @@ as a last cell that always fires.
 
 import numpy as np
 
+from voronet.core.network import Network
+from voronet.core.validation import RowError
 from voronet.explanation.result import Explanation, Inequality
-from voronet.network import Network
-from voronet.validation import RowError
 
 
 def explain_by_cell(net: Network, row: np.ndarray, names: tuple[str, ...]) -> Explanation:

@@ -16,10 +16,10 @@ Each rival may be held off by a different p; the radius is the least over all ri
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from voronet.codebook import Codebook
+from voronet.core.codebook import Codebook
+from voronet.core.precision import EPSILON, LARGEST_VALUE, ROUNDOFF64
+from voronet.core.validation import RowError
 from voronet.explanation.result import BasePoint, Explanation
-from voronet.precision import EPSILON, LARGEST_VALUE, ROUNDOFF64
-from voronet.validation import RowError
 
 _ALLIES = 16  # sites of the row's class that are tried as p
 _BLOCK = 1 << 20

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from voronet.alignment import aligned_lines
+from voronet.support.text import aligned_lines
 
 _MOST_LINES = 12
 _MOST_TERMS = 8

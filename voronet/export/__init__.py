@@ -1,1 +1,1 @@
-"""ONNX export. Importing this package loads neither onnx nor onnxruntime."""
+"""Models as ONNX files and C headers."""

@@ -19,8 +19,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voronet import limits, validation
-from voronet.codebook import Codebook
+from voronet import limits
+from voronet.core import validation
+from voronet.core.codebook import Codebook
 from voronet.io import atomic
 from voronet.io.atomic import FilePath
 from voronet.io.tables.labels import as_typed

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from voronet.network import Network
-from voronet.precision import ROUNDOFF32, ROUNDOFF64
+from voronet.core.network import Network
+from voronet.core.precision import ROUNDOFF32, ROUNDOFF64
 from voronet.search.circuit import NetworkRunner
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from voronet.core.network import Network
+from voronet.core.precision import round_origin
 from voronet.minimize.draft import Draft
-from voronet.network import Network
-from voronet.precision import round_origin
 
 _WIDE = 64  # features; more are projected, and are taken to be of one kind
 _AXES = (48, 128)  # the least and the most kept by a projection

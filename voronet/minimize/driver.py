@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voronet.minimize import checking, fewest, keep_accuracy, passes
+from voronet.core.network import Network
+from voronet.core.precision import digest, distinct_points
+from voronet.core.provenance import Estimate, Keeps, Provenance
+from voronet.minimize import checking, keep_accuracy, passes, separation
 from voronet.minimize.draft import OBJECTIVES
 from voronet.minimize.job import Job, Table
 from voronet.minimize.keep_accuracy import Descent, Entry
@@ -16,11 +19,8 @@ from voronet.minimize.keep_training import keep_training
 from voronet.minimize.report import Report
 from voronet.minimize.rounds import Rounds
 from voronet.minimize.source import Source, among, held_out
-from voronet.network import Network
-from voronet.parameters import require_choice, require_count, require_non_negative
-from voronet.precision import digest, distinct_points
-from voronet.provenance import Estimate, Keeps, Provenance
 from voronet.search.batches import count_workers
+from voronet.support.parameters import require_choice, require_count, require_non_negative
 
 _TOLERANCE = 0.01
 _CHANCE = 1.5  # over the root of the rows: three standard errors of an accuracy, at least
@@ -107,7 +107,7 @@ class Minimiser:
             network = keep_training(job)
         else:
             network = self._chain(job, steps, job.table, goal=1)
-            job.log_bound(fewest.lower_bound(*job.table), network)
+            job.log_bound(separation.lower_bound(*job.table), network)
         if checking.surely_right(short := checking.shortened(network), *job.table).all():
             network = short
         return self._outcome(job, network, job.table, Provenance(Keeps.TRAINING))

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voronet.core.network import Network
 from voronet.minimize import vicinity
 from voronet.minimize.coordinates import Frame, choose_frame
 from voronet.minimize.draft import Prices, Rows
-from voronet.minimize.fewest import Bound
 from voronet.minimize.report import Report, Step
 from voronet.minimize.rounds import Rounds
+from voronet.minimize.separation import Bound
 from voronet.minimize.vicinity import Teacher
-from voronet.network import Network
 
 _POOL_ROWS = (10_000, 300_000)
 _POOL_A_ROW = 60

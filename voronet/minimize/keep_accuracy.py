@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voronet.core.network import Network
 from voronet.minimize import checking, distilling
 from voronet.minimize.draft import OBJECTIVES, Draft, Rows
 from voronet.minimize.job import Job, Table
-from voronet.network import Network
 
 _UNITS = OBJECTIVES["units"]
 _KEPT_A_ROUND, _KEPT_WHEN_FAR = 0.88, 0.7

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from voronet.minimize import checking, distilling, fewest, memorising, shapes
+from voronet.core.network import Network
+from voronet.minimize import checking, distilling, memorising, separation, shapes
 from voronet.minimize.board import Board
 from voronet.minimize.coordinates import Frame
 from voronet.minimize.draft import OBJECTIVES, Draft, Rows
 from voronet.minimize.job import Job
 from voronet.minimize.passes import as_draft, fits
 from voronet.minimize.repair import repair
-from voronet.network import Network
 
 _PATIENCE = 8  # rounds without a gain
 _MOST_ROUNDS = 40
@@ -18,7 +18,7 @@ _WORK = 1.2e9  # see `_work`
 
 class _Search:
     def __init__(self, job: Job) -> None:
-        self.job, self.bound = job, fewest.lower_bound(*job.table)
+        self.job, self.bound = job, separation.lower_bound(*job.table)
         self.best: Network | None = None
         self.deepest = 2  # counting units, fewer layers come first where the classes allow them
         self.rows = job.working(job.frame)
@@ -118,7 +118,7 @@ class _Search:
         rows, codes = job.table
         one_cell = best.n_cells == 1 and job.prices != OBJECTIVES["planes"]
         with rounds.stage("Searching for fewer planes"):
-            found = (fewest.convex_planes if one_cell else fewest.fewest_planes)(
+            found = (separation.convex_planes if one_cell else separation.fewest_planes)(
                 rows,
                 codes == best.cell_class[0] if one_cell else codes,
                 at_most=best.n_planes,
@@ -129,7 +129,7 @@ class _Search:
             if found is None:
                 return
             if found.proved and not one_cell and len(found.bias) > self.bound.planes:
-                self.bound = fewest.Bound(len(found.bias), "exact search")
+                self.bound = separation.Bound(len(found.bias), "exact search")
             planes = job.whole.planes_inward(found.weights, found.bias)
             for restart in range(2):
                 order = distilling.class_order(codes, restart, rounds.rng)
@@ -165,7 +165,7 @@ def keep_training(job: Job) -> Network:
         search.walk(convex)
         search.own_network(job.given or (job.exact() if search.best is None else None))
         by_planes = job.prices == OBJECTIVES["planes"] or (search.best and search.best.n_cells == 1)
-        if by_planes and fewest.is_small(*job.table.rows.shape):
+        if by_planes and separation.is_small(*job.table.rows.shape):
             search.fewest_planes()
     if search.best is None:
         raise ValueError(

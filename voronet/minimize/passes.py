@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from voronet import validation
+from voronet.core import validation
+from voronet.core.network import Network
 from voronet.minimize import checking, moving, pruning
 from voronet.minimize import repair as repairing
 from voronet.minimize.board import Board
 from voronet.minimize.coordinates import Frame, choose_frame
 from voronet.minimize.draft import OBJECTIVES, Draft, Rows
 from voronet.minimize.job import Table
-from voronet.network import Network
 
 __all__ = ["centre_planes", "drop_cells", "drop_links", "merge_cells", "merge_planes", "repair"]
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from voronet.alignment import aligned_lines
+from voronet.support.text import aligned_lines
 
 
 @dataclass(frozen=True)

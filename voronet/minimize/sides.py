@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voronet import simd
-from voronet.jit import kernel
+from voronet.support import simd
+from voronet.support.jit import kernel
 
 
 @kernel

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voronet import simd
-from voronet.jit import borrowing, kernel
+from voronet.support import simd
+from voronet.support.jit import borrowing, kernel
 
 BLOCK = 64  # rows, one a lane
 BATCH = 4 * BLOCK

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from voronet.builder import build_network, size_bound
-from voronet.codebook import Codebook
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
+from voronet.core.precision import distinct_points
 from voronet.minimize.job import Table
 from voronet.minimize.vicinity import Teacher
-from voronet.network import Network
-from voronet.precision import distinct_points, row_keys
 from voronet.search import Engine, Searcher
+from voronet.support.arrays import row_keys
 
 _MODEST_LINKS = 3_000_000
 
@@ -58,7 +59,7 @@ class Source(NamedTuple):
         elif len(others := np.flatnonzero(~among(book.points, judge.rows))):
             book = book.select(others, book.codes[others])
         engine = Searcher(book.sites, book.codes)
-        fair = fair and np.ndim(book.matrix) < 2
+        fair = fair and not book.embedding.mixes_features
         return Source(book, engine, len(book.points), None, lambda: build_network(book)), fair
 
 

@@ -8,8 +8,8 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from voronet.parameters import require_choice
 from voronet.plot import style
+from voronet.support.parameters import require_choice
 
 _SIZES = {"units": "units (planes + cells)", "planes": "planes", "links": "links"}
 

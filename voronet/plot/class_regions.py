@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 
-from voronet import validation
 from voronet.compiler import convert
+from voronet.core import validation
 from voronet.io.tables.labels import places
 from voronet.model import Model
 from voronet.plot import geometry, style

@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import HalfspaceIntersection
 
-from voronet.codebook import Codebook
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
 from voronet.model import Model
-from voronet.network import Network
 from voronet.plot.window import Window
 
 SQUARE = np.array([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]])

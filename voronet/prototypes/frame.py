@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from voronet.precision import LARGEST_VALUE, SMALLEST_VALUE, power_of_two, round_origin
-from voronet.validation import FLOAT32, FLOAT64
+from voronet.core.precision import LARGEST_VALUE, SMALLEST_VALUE, power_of_two, round_origin
+from voronet.core.validation import FLOAT32, FLOAT64
 
 _SAMPLE = 256  # rows that the size and the fineness of a table are judged by
 _FINEST32 = 1e-4  # a gap this small beside the values still has 3 digits in float32

@@ -7,9 +7,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from voronet import validation
-from voronet.codebook import Codebook
-from voronet.precision import LARGEST_VALUE
+from voronet.core import validation
+from voronet.core.codebook import Codebook
+from voronet.core.precision import LARGEST_VALUE
 from voronet.search import Searcher
 from voronet.search.batches import Labeller
 

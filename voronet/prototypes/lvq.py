@@ -6,13 +6,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
-from voronet.codebook import Codebook
+from voronet.core.codebook import Codebook
+from voronet.core.validation import as_labels
 from voronet.prototypes import inputs, online, streaming, training
 from voronet.prototypes.data import Labelled
 from voronet.prototypes.frame import extent_of
 from voronet.prototypes.plan import class_codes, make_plan
 from voronet.prototypes.training import Fit
-from voronet.validation import as_labels
 
 
 class LVQ(ClassifierMixin, BaseEstimator):

@@ -3,12 +3,13 @@
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from voronet import progress, simd
-from voronet.jit import kernel
+from voronet import progress
 from voronet.prototypes.data import OUTLYING, cell_medians, cell_sums, outlier_cap, tempered
 from voronet.prototypes.frame import some_rows
 from voronet.prototypes.grid import REACH, Grid
 from voronet.prototypes.tiles import LANES, Tiles, closest, measure, nearest, tiled, untiled
+from voronet.support import simd
+from voronet.support.jit import kernel
 
 _ROWS_PER_UNIT = 50  # a pass over a large table samples this many
 _LEAST_ROWS = 20_000

@@ -22,10 +22,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from voronet.jit import inline, kernel
 from voronet.prototypes.data import Advance, Labelled, right
 from voronet.prototypes.frame import extent_of
 from voronet.prototypes.tiles import LANES, Tiles, closest, measure, tiled, untiled
+from voronet.support.jit import inline, kernel
 
 RULES = ("lvq1", "olvq1", "lvq2.1", "lvq3", "glvq")
 FIRST_RATES = {"lvq1": 0.03, "olvq1": 0.1, "lvq2.1": 0.02, "lvq3": 0.02, "glvq": 0.1}

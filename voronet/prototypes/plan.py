@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voronet.codebook import Codebook
-from voronet.parameters import require_choice, require_count, require_positive
+from voronet.core.codebook import Codebook
+from voronet.core.validation import as_labels, as_rows
 from voronet.prototypes import inputs, online
 from voronet.prototypes.data import Labelled
 from voronet.prototypes.soft import RECIPES, Recipe
 from voronet.prototypes.starts import INITS
-from voronet.validation import as_labels, as_rows
+from voronet.support.parameters import require_choice, require_count, require_positive
 
 METHODS = ("soft", *online.RULES, "gmlvq")
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voronet import simd
-from voronet.jit import inline, kernel
 from voronet.prototypes.data import Labelled
 from voronet.prototypes.tiles import LANES, Tiles, closest, measure, tiled
+from voronet.support import simd
+from voronet.support.jit import inline, kernel
 
 BATCH = 128
 Q = 0.3

@@ -8,14 +8,14 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
 from voronet import limits
-from voronet.codebook import Codebook
-from voronet.parameters import require_choice, require_count, require_positive
+from voronet.core.codebook import Codebook
+from voronet.core.validation import as_labels
 from voronet.prototypes import inputs, maps
 from voronet.prototypes.frame import choose_frame
 from voronet.prototypes.grid import TOPOLOGIES, Grid
 from voronet.prototypes.tiles import nearest
 from voronet.prototypes.voting import label_by_vote
-from voronet.validation import as_labels
+from voronet.support.parameters import require_choice, require_count, require_positive
 
 _LONGEST_SIDE = 2000
 

@@ -5,7 +5,7 @@ from math import isqrt
 
 import numpy as np
 
-from voronet.precision import majorities
+from voronet.core.precision import majorities
 from voronet.prototypes import maps
 from voronet.prototypes.data import Labelled, cell_sums, outlier_cap, right, tempered
 from voronet.prototypes.frame import some_rows

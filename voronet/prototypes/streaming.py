@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voronet.precision import LARGEST_VALUE
+from voronet.core.precision import LARGEST_VALUE
 from voronet.prototypes import online, training
 from voronet.prototypes.data import Labelled, right
 from voronet.prototypes.frame import extent_of

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voronet import simd
-from voronet.jit import inline, kernel
+from voronet.support import simd
+from voronet.support.jit import inline, kernel
 
 LANES = 32
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from voronet.codebook import Codebook
-from voronet.precision import majorities
-from voronet.validation import as_labels
+from voronet.core.codebook import Codebook
+from voronet.core.precision import majorities
+from voronet.core.validation import as_labels
 
 
 def label_by_vote(codebook: Codebook, X: Any, y: Any) -> tuple[Codebook, np.ndarray]:

@@ -6,8 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from voronet.search.engine import Engine
-from voronet.validation import (
+from voronet.core.validation import (
     FLOAT32,
     FLOAT64,
     Names,
@@ -16,6 +15,7 @@ from voronet.validation import (
     as_table,
     require_finite,
 )
+from voronet.search.engine import Engine
 
 _PIECE_VALUES = 1 << 19  # keeps a piece's copies small
 _PIECE_ROWS = 1 << 16

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voronet.precision import power_of_two
+from voronet.core.precision import power_of_two
 from voronet.search.indexes import GRID_LANES, Grid
 
 _TICK_BITS = 28

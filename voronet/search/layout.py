@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voronet.precision import power_of_two, round_origin
+from voronet.core.precision import power_of_two, round_origin
 from voronet.search.indexes import MIXED
 
 

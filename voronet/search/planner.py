@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from voronet import progress
-from voronet.jit import has_wide_vectors
 from voronet.search import layout
 from voronet.search.grid import Budget, build_grid
 from voronet.search.indexes import (
@@ -22,6 +21,7 @@ from voronet.search.indexes import (
 from voronet.search.searcher import bind_index
 from voronet.search.sieve import build_sieve
 from voronet.search.tree import build_tree, with_havens
+from voronet.support.jit import has_wide_vectors
 
 Builder = Callable[[np.ndarray, np.ndarray], Index]
 

@@ -4,10 +4,10 @@ from importlib import import_module
 
 import numpy as np
 
+from voronet.core.validation import frozen
 from voronet.search import plain
 from voronet.search.engine import Engine, Stage
 from voronet.search.indexes import Index, Plan, aligned
-from voronet.validation import frozen
 
 # A table of this many rows gets its kernels when it is compiled, rather than when needed.
 INDEXED_ROWS = 1000

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voronet.precision import ROUNDOFF32
+from voronet.core.precision import ROUNDOFF32
 from voronet.search import layout
 from voronet.search.indexes import MIXED, SIEVE_BOX_AXES, SIEVE_LANES, SIEVE_UNIT, Sieve
 

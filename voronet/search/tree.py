@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voronet.precision import ROUNDOFF32
+from voronet.core.precision import ROUNDOFF32
 from voronet.search import layout
 from voronet.search.indexes import HAVEN_UNIT, TREE_LANES, Tree
 from voronet.search.searcher import bind_index

@@ -2,7 +2,7 @@
 
 from numba.extending import overload, register_jitable
 
-from voronet.jit import kernel
+from voronet.support.jit import kernel
 from voronet.tessellation import digits, insertion, predicates
 
 for _small in (

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from voronet.codebook import Codebook
-from voronet.precision import distinct_points, round_origin
+from voronet.core.codebook import Codebook
+from voronet.core.precision import distinct_points, round_origin
+from voronet.core.validation import frozen
 from voronet.tessellation.neighbours import find_edges
 from voronet.tessellation.planes import bisectors, blocks
-from voronet.validation import frozen
 
 if TYPE_CHECKING:
     import networkx

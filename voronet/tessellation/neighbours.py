@@ -3,7 +3,7 @@
 import numpy as np
 
 from voronet import progress
-from voronet.parameters import require_choice
+from voronet.support.parameters import require_choice
 from voronet.tessellation.delaunay import MOST_DIMENSIONS, delaunay_edges
 from voronet.tessellation.linear import FacetTests
 from voronet.tessellation.span import affine_span

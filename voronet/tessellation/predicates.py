@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from voronet.precision import ROUNDOFF64
+from voronet.core.precision import ROUNDOFF64
 
 # The most that underflow adds to a determinant whose entries are at most about 1.
 UNDERFLOW = 1e-290

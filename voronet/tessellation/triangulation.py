@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import Delaunay, KDTree, QhullError
 
 from voronet import progress
-from voronet.precision import power_of_two
+from voronet.core.precision import power_of_two
 from voronet.tessellation import insertion, predicates
 from voronet.tessellation.insertion import FREE, GHOST, LAST, MET, STEPS, USED, Mesh
 from voronet.tessellation.span import Span

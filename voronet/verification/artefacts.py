@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voronet import validation
-from voronet.codebook import Codebook
 from voronet.compiler import load
-from voronet.export import checksum
+from voronet.core import validation
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
+from voronet.core.summary import Summary
+from voronet.export.onnx import checksum
 from voronet.model import Model
-from voronet.network import Network
 from voronet.search.searcher import INDEXED_ROWS
-from voronet.summary import Summary
 
 if TYPE_CHECKING:
     import onnx
@@ -90,7 +90,7 @@ def _from_model(model: Model) -> Artefact:
 def _from_onnx(content: bytes, name: str) -> Artefact:
     import onnx
 
-    from voronet.export.runner import Session
+    from voronet.export.onnx.runner import Session
 
     session = Session(content, name)
     summary, classes, layers = session.summary(), session.classes, session.form == "layers"

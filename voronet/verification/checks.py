@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from voronet import validation
-from voronet.codebook import Codebook
-from voronet.network import Network
-from voronet.parameters import require_choice, require_count
-from voronet.precision import digest
-from voronet.provenance import Keeps
-from voronet.summary import Summary
+from voronet.core import validation
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
+from voronet.core.precision import digest
+from voronet.core.provenance import Keeps
+from voronet.core.summary import Summary
+from voronet.support.parameters import require_choice, require_count
 from voronet.verification import references
 from voronet.verification.artefacts import Artefact, open_artefact
 from voronet.verification.judges import NearestPoint

@@ -6,10 +6,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from voronet.codebook import Codebook
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
+from voronet.core.precision import EPSILON, distinct_points
 from voronet.explanation.points import map_terms
-from voronet.network import Network
-from voronet.precision import EPSILON, distinct_points
 from voronet.verification.artefacts import GARBLED, NO_CLASS, Artefact
 from voronet.verification.report import FAULT, ROUNDING, TIE
 

@@ -7,7 +7,7 @@ region that the artefact lacks altogether shows at the rows and the stored base 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from voronet.precision import LARGEST_VALUE
+from voronet.core.precision import LARGEST_VALUE
 from voronet.verification.artefacts import Artefact
 
 # Enough to end well inside the band that each input type allows, even on a long segment.

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from voronet.codebook import Codebook
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
 from voronet.io.tables.labels import identity
-from voronet.network import Network
 from voronet.verification.artefacts import Artefact
 from voronet.verification.judges import Judge, NearestPoint, Thresholds
 

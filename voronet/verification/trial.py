@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from voronet import progress
+from voronet.core.precision import Distinct, distinct_points
 from voronet.io.tables.labels import as_plain
-from voronet.precision import Distinct, distinct_points
 from voronet.verification.artefacts import Artefact
 from voronet.verification.judges import Finding, Judge, classless
 from voronet.verification.probes import make_probes

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voronet.core.network import Network
+from voronet.core.precision import narrowed
+from voronet.core.validation import FLOAT32, FLOAT64
 from voronet.export.c.listing import Listing, number, unroll
 from voronet.export.c.storage import sum_error
-from voronet.network import Network
-from voronet.precision import narrowed
-from voronet.validation import FLOAT32, FLOAT64
 
 _MOST_REMEMBERED = 512  # planes whose side is kept during a call, at a byte of stack each
 # Within these limits, the bound on a float sum's error holds and is itself a finite float.

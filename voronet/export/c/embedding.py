@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from voronet.codebook import Codebook
+from voronet.core.codebook import Codebook
+from voronet.core.precision import narrowed
+from voronet.core.validation import FLOAT64
 from voronet.export.c.listing import Listing, number
 from voronet.export.c.storage import Storage
-from voronet.precision import narrowed
-from voronet.validation import FLOAT64
 
 
 def write_query(c: Listing, book: Codebook, storage: Storage) -> str:
@@ -38,8 +38,8 @@ def _write_map(c: Listing, book: Codebook, wide: np.dtype) -> None:
     value = f"({real})x[j]"
     if book.shift is not None:
         value = f"({value} - {entry('shift', book.shift)})"
-    c.array("z", wide, k, zeroed=np.ndim(book.matrix) == 2)
-    if np.ndim(book.matrix) == 2:
+    c.array("z", wide, k, zeroed=book.embedding.mixes_features)
+    if book.matrix is not None and book.embedding.mixes_features:
         c.step(
             _PRODUCT, 112, d=d, k=k, value=value, entry=entry("matrix", book.matrix, f"j * {k} + i")
         )

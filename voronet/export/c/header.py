@@ -7,12 +7,12 @@ from textwrap import fill
 
 import numpy as np
 
-from voronet.codebook import Codebook
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
+from voronet.core.summary import Summary
 from voronet.export.c.branches import write_network
 from voronet.export.c.listing import Listing, indented, initialiser, string
 from voronet.export.c.nearest import write_codebook
-from voronet.network import Network
-from voronet.summary import Summary
 
 MOST_NUMBERS = 50_000_000
 _CALL_STACK = 160  # bytes for saved registers and scalars
@@ -81,7 +81,7 @@ def make_header(
 
 def _require_small(source: Codebook | Network) -> None:
     if isinstance(source, Codebook):
-        numbers = source.sites.size + np.size(source.matrix)
+        numbers = source.sites.size + (0 if source.matrix is None else source.matrix.size)
     else:
         numbers = source.weights.size + 2 * source.n_links
     if numbers > MOST_NUMBERS:

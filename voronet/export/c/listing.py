@@ -5,7 +5,7 @@ from textwrap import indent
 
 import numpy as np
 
-from voronet.validation import FLOAT32, FLOAT64
+from voronet.core.validation import FLOAT32, FLOAT64
 
 _PLAIN = frozenset(range(32, 127)) - frozenset(b'"\\?')  # two question marks start a trigraph
 

@@ -7,12 +7,12 @@ of a k-d tree that needs no pointers: a node is a range of blocks, split in the 
 
 import numpy as np
 
-from voronet.codebook import Codebook
+from voronet.core.codebook import Codebook
+from voronet.core.precision import narrowed
+from voronet.core.validation import FLOAT32
 from voronet.export.c.embedding import write_query
 from voronet.export.c.listing import Listing, indented, number, unroll
 from voronet.export.c.storage import Storage, choose_storage, sum_error
-from voronet.precision import narrowed
-from voronet.validation import FLOAT32
 
 _ALWAYS_A_TREE = 64  # blocks; fewer get one only in few dimensions, where it prunes most of them
 _EXACT_SUMS = 2.0**22  # below this, a float holds every sum of squares of half numbers

@@ -11,9 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voronet.codebook import Codebook
-from voronet.precision import EPSILON, ROUNDOFF32, ROUNDOFF64, narrowed, power_of_two, round_origin
-from voronet.validation import FLOAT32, FLOAT64
+from voronet.core.codebook import Codebook
+from voronet.core.precision import (
+    EPSILON,
+    ROUNDOFF32,
+    ROUNDOFF64,
+    narrowed,
+    power_of_two,
+    round_origin,
+)
+from voronet.core.validation import FLOAT32, FLOAT64
 
 _MOST_FLOAT_TERMS = 2048  # keeps `sum_error` and twice the slack of ties within half of epsilon
 # With sites, weights and scales within this factor of 1, a row whose distances overflow a float
@@ -63,7 +70,7 @@ def choose_storage(book: Codebook, dtype: np.dtype) -> Storage:
 
 def _keeps_axes(book: Codebook) -> bool:
     """Whether the map only weighs features, so that points can stay in the user's units."""
-    if book.metric == "cosine" or book.mapped or np.ndim(book.matrix) == 2:
+    if book.metric == "cosine" or book.mapped or book.embedding.mixes_features:
         return book.is_plain
     return book.matrix is None or bool(
         1 / _RANGE <= abs(book.matrix).min() <= abs(book.matrix).max() <= _RANGE

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from voronet import limits
+from voronet.core.validation import RowError, as_labels
 from voronet.io.tables.cells import loose
-from voronet.validation import RowError, as_labels
 
 _PLAIN_NUMBER = re.compile(r"[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 

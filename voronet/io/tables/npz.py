@@ -9,10 +9,10 @@ from zipfile import ZipFile
 import numpy as np
 
 from voronet import limits
+from voronet.core.validation import as_floats
 from voronet.io import archive
 from voronet.io.tables.cells import listing
 from voronet.io.tables.table import BLOCK_VALUES, Block, Options, Table, parsing
-from voronet.validation import as_floats
 
 
 def read(path: str, options: Options, resources: ExitStack) -> "Npz":

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voronet.validation import RowError, require_finite
+from voronet.core.validation import RowError, require_finite
 
 # The number of values in a block, which bounds the memory that a stream takes.
 BLOCK_VALUES = 1 << 21

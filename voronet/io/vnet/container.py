@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from voronet.core.precision import narrowed
 from voronet.io import atomic
 from voronet.io.archive import DAMAGE, LARGEST_DEFLATED, check_sizes, read_array, read_bytes
 from voronet.io.vnet import migrations, schema
-from voronet.precision import narrowed
 
 _HEADER = "model.json"
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voronet.codebook import Codebook
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
+from voronet.core.provenance import Estimate, Keeps, Provenance
 from voronet.io.vnet.migrations import Header
-from voronet.network import Network
-from voronet.provenance import Estimate, Keeps, Provenance
 from voronet.search import stored
 from voronet.search.indexes import Plan
 

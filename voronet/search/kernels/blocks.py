@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voronet import simd
-from voronet.jit import borrowing, has_wide_vectors
 from voronet.search.indexes import SIEVE_LANES as LANES
 from voronet.search.indexes import SIEVE_UNIT, Sieve
+from voronet.support import simd
+from voronet.support.jit import borrowing, has_wide_vectors
 
 _PER_UNIT = np.float32(1 / SIEVE_UNIT**2)
 # Rows that go together: enough sums to hide a product's latency, yet all in registers.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from voronet import simd
-from voronet.jit import borrowing
-from voronet.precision import ROUNDOFF32
+from voronet.core.precision import ROUNDOFF32
 from voronet.search.indexes import SIEVE_UNIT
 from voronet.search.kernels.settle import FAR
+from voronet.support import simd
+from voronet.support.jit import borrowing
 
 
 @borrowing

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from voronet import simd
-from voronet.jit import borrowing, kernel
 from voronet.search.indexes import GRID_LANES as LANES
 from voronet.search.indexes import GRID_LONGEST, UNANSWERED
 from voronet.search.kernels.binding import Held, unpack
 from voronet.search.kernels.settle import closer, exact_square, only_within, outcome, reach
+from voronet.support import simd
+from voronet.support.jit import borrowing, kernel
 
 _TILE = 1024
 _CACHED_POINTS = 8000  # more are worth fetching ahead

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numba
 import numpy as np
 
-from voronet import simd
-from voronet.jit import kernel
+from voronet.support import simd
+from voronet.support.jit import kernel
 
 
 @kernel

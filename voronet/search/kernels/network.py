@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from voronet import simd
-from voronet.jit import kernel
 from voronet.search.indexes import UNANSWERED
 from voronet.search.kernels.binding import Held, unpack
 from voronet.search.kernels.settle import outcome
+from voronet.support import simd
+from voronet.support.jit import kernel
 
 
 @kernel

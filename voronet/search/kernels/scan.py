@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from voronet import simd
-from voronet.jit import kernel
 from voronet.search.indexes import SCAN_LANES, UNANSWERED
 from voronet.search.kernels.binding import Held, unpack
 from voronet.search.kernels.settle import FAR, closer, exact_square, only_within, outcome, reach
+from voronet.support import simd
+from voronet.support.jit import kernel
 
 
 @kernel

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from voronet import simd
-from voronet.jit import borrowing
-from voronet.precision import ROUNDOFF32
+from voronet.core.precision import ROUNDOFF32
+from voronet.support import simd
+from voronet.support.jit import borrowing
 
 FAR = 1e24  # a row whose scaled, squared length is beyond this is given up
 LANE = np.arange(64, dtype=np.int32)

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from voronet import simd
-from voronet.jit import borrowing, inline, kernel
-from voronet.precision import ROUNDOFF32
+from voronet.core.precision import ROUNDOFF32
 from voronet.search.indexes import SIEVE_LANES as LANES
 from voronet.search.indexes import SIEVE_UNIT, UNANSWERED
 from voronet.search.kernels.binding import Held, unpack
 from voronet.search.kernels.blocks import Tile, lower_bounds, sift
 from voronet.search.kernels.directions import quantise, rotate, rotation_error, to_unit
 from voronet.search.kernels.settle import LANE, closer, exact_square, outcome
+from voronet.support import simd
+from voronet.support.jit import borrowing, inline, kernel
 
 _TILE = 512
 _KEEN = 27

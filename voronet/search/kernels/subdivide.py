@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from voronet import simd
-from voronet.jit import inline, kernel
 from voronet.search.indexes import UNANSWERED
+from voronet.support import simd
+from voronet.support.jit import inline, kernel
 
 _LANES = 8
 _ROUNDING = 2.0**-44  # far above the few float64 roundings that it has to cover

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from voronet import simd
-from voronet.jit import kernel
 from voronet.search.indexes import HAVEN_UNIT, UNANSWERED
 from voronet.search.indexes import TREE_LANES as LANES
 from voronet.search.kernels.binding import Held, unpack
 from voronet.search.kernels.settle import FAR, LANE, closer, exact_square, outcome, reach
+from voronet.support import simd
+from voronet.support.jit import kernel
 
 _NO_CLASS = -2
 _INFINITY, _LARGEST = np.float32(np.inf), np.float32(3e38)

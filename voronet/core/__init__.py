@@ -1,0 +1,1 @@
+"""The frozen data types, what "exact" means, and the checks of what users pass in."""

@@ -1,0 +1,208 @@
+"""Labelled base points, and the map that takes users' rows to where distances are measured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from voronet import limits
+from voronet.core import validation
+from voronet.core.embedding import Embedding, Metric
+from voronet.core.labels import find_classes
+from voronet.core.precision import LARGEST_VALUE, NO_CLASS
+from voronet.core.validation import Names, RowError, as_parameter, frozen
+
+
+class SearchSpace(NamedTuple):
+    """Where close calls are settled: row x is ``|(embedding.apply(x) - p) * weights|`` from p.
+
+    A map that only weighs features is kept out of `embedding`. Subtracting before multiplying
+    rounds nothing away, however far apart the points lie.
+    """
+
+    embedding: Embedding
+    points: np.ndarray  # (n, k) float64
+    weights: np.ndarray | None  # (k,), above 0
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Codebook:
+    """Labelled base points: a nearest-neighbour classifier and a vector quantiser.
+
+    Distances are Euclidean after the affine map ``z = (x - shift) @ matrix + offset`` and, for
+    the cosine metric, after scaling ``z`` to unit length.
+
+    Parameters
+    ----------
+    points : array or data frame of shape (n, features)
+        The base points, in the user's coordinates unless `mapped`.
+    labels : array of shape (n,), optional
+        By default the row numbers, which makes the codebook an encoder.
+    matrix : array of shape (features, k), or (features,) for a diagonal one, optional
+    shift : array of shape (features,), optional
+    offset : array of shape (k,), optional
+    mapped : bool
+        Whether `points` have been through the affine map already, and so have k columns.
+    metric : "euclidean" or "cosine"
+    classes : array, optional
+        All labels, sorted, if there are some that no point has.
+    feature_names : sequence of str, optional
+        By default the data frame's.
+    dtype : float32 or float64, optional
+        The input type of exported files. By default float32 only if `points` are.
+
+    Attributes
+    ----------
+    sites : array of shape (n, k)
+        The base points where distances are measured: mapped and, for cosine, of unit length.
+    codes : array of shape (n,)
+        Each point's index into `classes`.
+
+    Examples
+    --------
+    >>> book = Codebook([[0.0, 0.0], [4.0, 0.0]])
+    >>> book.decode(book.encode([[3.0, 1.0]]))
+    array([[4., 0.]])
+    """
+
+    points: np.ndarray
+    labels: np.ndarray
+    matrix: np.ndarray | None
+    shift: np.ndarray | None
+    offset: np.ndarray | None
+    mapped: bool
+    metric: str
+    classes: np.ndarray
+    feature_names: Names
+    dtype: np.dtype
+    embedding: Embedding = field(init=False)
+    sites: np.ndarray = field(init=False)
+    codes: np.ndarray = field(init=False)
+
+    def __init__(
+        self,
+        points: Any,
+        labels: Any = None,
+        *,
+        matrix: ArrayLike | None = None,
+        shift: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        mapped: bool = False,
+        metric: str = "euclidean",
+        classes: Any = None,
+        feature_names: Sequence[str] | None = None,
+        dtype: DTypeLike | None = None,
+    ) -> None:
+        if feature_names is None and not mapped:
+            feature_names = validation.column_names(points)
+        rows = validation.as_rows(points)
+        if not rows.size:
+            raise ValueError(f"there must be a row and a feature at least, not shape {rows.shape}")
+        limits.check_table(*rows.shape)
+        vars(self).update(
+            points=frozen(rows, np.float64),
+            dtype=validation.as_dtype(rows.dtype if dtype is None else dtype),
+            mapped=mapped,
+            metric=metric,
+        )
+        self._set_embedding(shift, matrix, offset)
+        self._set_labels(labels, classes)
+        vars(self).update(feature_names=validation.as_names(feature_names, self.n_features))
+        self._set_sites()
+
+    def _set_embedding(self, shift: Any, matrix: Any, offset: Any) -> None:
+        d = k = self.points.shape[1]
+        if np.ndim(matrix) == 2:
+            d, k = (len(matrix), k) if self.mapped else (d, np.shape(matrix)[1])
+        limits.check_table(len(self.points), k)
+        shift = None if shift is None else as_parameter("shift", shift, (d,))
+        matrix = None if matrix is None else as_parameter("matrix", matrix, (d, k), (d,))
+        offset = None if offset is None else as_parameter("offset", offset, (k,))
+        embedding = Embedding(shift, matrix, offset, Metric.named(self.metric))
+        vars(self).update(shift=shift, matrix=matrix, offset=offset, embedding=embedding)
+
+    def _set_labels(self, labels: Any, classes: Any) -> None:
+        n = len(self.points)
+        labels = np.arange(n) if labels is None else validation.as_labels(labels, n)
+        classes = validation.as_classes(np.unique(labels) if classes is None else classes)
+        codes = find_classes(labels, classes)
+        if (codes == NO_CLASS).any():
+            raise ValueError("classes must hold every one of the labels")
+        vars(self).update(labels=frozen(classes[codes]), classes=classes, codes=frozen(codes))
+
+    def _set_sites(self) -> None:
+        place = self.embedding.normalise if self.mapped else self.embedding.apply
+        sites = place(self.points)
+        if not -LARGEST_VALUE <= sites.min() <= sites.max() <= LARGEST_VALUE:
+            row = int((abs(sites) <= LARGEST_VALUE).all(axis=1).argmin())
+            raise RowError(row, None, self.embedding.fault)
+        sites.flags.writeable = False
+        vars(self).update(sites=sites)
+
+    def __repr__(self) -> str:
+        size = f"{len(self.points)} points, {self.n_features} features, {len(self.classes)} classes"
+        return f"<Codebook: {size}>"
+
+    @property
+    def n_features(self) -> int:
+        """The width of the user's rows."""
+        return int(self.points.shape[1] if self.matrix is None else len(self.matrix))
+
+    @property
+    def search_space(self) -> SearchSpace:
+        """The base points as `predict` and the exported files measure them."""
+        embedding = self.embedding
+        ignores_features = self.matrix is not None and not self.matrix.all()
+        if self.mapped or embedding.mixes_features or embedding.metric.normalises:
+            return SearchSpace(embedding, self.sites, None)
+        if ignores_features:
+            return SearchSpace(embedding, self.sites, None)
+        weights = None if self.matrix is None else abs(self.matrix)
+        return SearchSpace(Embedding(metric=embedding.metric), self.points, weights)
+
+    @property
+    def is_plain(self) -> bool:
+        return self.embedding.is_identity
+
+    def embed(self, rows: np.ndarray) -> np.ndarray:
+        return self.embedding.apply(rows)
+
+    @property
+    def fault(self) -> str:
+        return self.embedding.fault
+
+    def select(self, rows: np.ndarray, codes: np.ndarray) -> "Codebook":
+        """The codebook of these rows alone, their classes set to `codes`."""
+        return replace(self, points=self.points[rows], labels=self.classes[codes])
+
+    def encode(self, X: Any) -> np.ndarray:
+        """The number of each row's nearest point, in the smallest unsigned type that holds it."""
+        from voronet.search.quantiser import encode
+
+        return encode(self, X)
+
+    def decode(self, codes: Any) -> np.ndarray:
+        """The points with these numbers, in the user's coordinates.
+
+        For a `mapped` codebook these are the rows nearest `shift` that map closest to them.
+        """
+        codes, n = np.asarray(codes), len(self.points)
+        if codes.size and (codes.dtype.kind not in "iu" or codes.min() < 0 or codes.max() >= n):
+            raise ValueError(f"codes must be integers from 0 to {n - 1}")
+        points = self.points[codes.astype(np.intp)]
+        return self.embedding.invert(points) if self.mapped else points
+
+    def distortion(self, X: Any) -> float:
+        """The mean squared distance, in the user's coordinates, from a row to its decoded code."""
+        rows = validation.as_rows(X, self.feature_names, self.n_features)
+        if not len(rows):
+            raise ValueError("distortion needs at least one row")
+        return float(np.square(rows - self.decode(self.encode(rows))).sum(axis=1).mean())
+
+    def compression(self, X: Any) -> float:
+        """The bytes of `X` over the bytes of its codes and of the points, stored as `dtype`."""
+        table = validation.as_table(X, self.feature_names, self.n_features)
+        codes = len(table) * np.min_scalar_type(len(self.points) - 1).itemsize
+        return float(table.nbytes / (codes + self.points.size * self.dtype.itemsize))

@@ -1,0 +1,76 @@
+"""What a model is made of and what it keeps, for people and for programs."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from voronet.core.precision import EPSILON
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A model's size. `str()` is readable, and `as_dict()` is ready for JSON."""
+
+    keeps: str
+    features: int
+    classes: int
+    dtype: str
+    metric: str | None  # this and the next three are None for a model made from a network
+    rows: int | None  # base points given
+    conflicts: int | None  # repeated points that had several labels, and took the majority
+    relevant_points: int | None  # base points kept
+    network_built: bool  # if not, planes, cells, links and depth are upper bounds
+    planes: int
+    cells: int
+    links: int
+    depth: int
+    bytes: int  # of the base points and their classes, or of the network; without any index
+    accuracy: float | None = None  # measured when the model was minimised for accuracy
+    judged_on: str | None = None  # the rows that it was measured on
+    judged_rows: int | None = None  # how many those were
+    lost_classes: Sequence[str] = ()  # those whose rows minimising mostly lost
+    table: str | None = None  # as in `Provenance`
+    scaled: bool = False
+
+    @classmethod
+    def from_dict(cls, stated: dict[str, Any]) -> Self:
+        """The reverse of `as_dict`. Keys that a later voronet has added are passed over."""
+        known = {field.name for field in fields(cls)}
+        return cls(**{name: value for name, value in stated.items() if name in known})
+
+    @property
+    def guarantee(self) -> str:
+        if self.accuracy is not None:
+            return f"{self.keeps}: {self.accuracy:.4f} on {self.judged_on}"
+        if self.metric is None:
+            return self.keeps
+        factor = f"1 + {EPSILON[np.dtype(self.dtype)]:g}"
+        return f"{self.keeps}: the label of a base point within {factor} of the nearest distance"
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        bound = "" if self.network_built else "at most "
+        lines = {
+            "keeps": self.guarantee,
+            "input": f"{self.features:,} features, {self.dtype}",
+            "classes": f"{self.classes:,}",
+        }
+        if self.rows is not None:
+            lines["metric"] = f"{self.metric}"
+            lines["rows"] = f"{self.rows:,}"
+            lines["relevant points"] = f"{self.relevant_points:,} kept"
+        if self.lost_classes:
+            lines["lost classes"] = ", ".join(self.lost_classes)
+        if self.conflicts:
+            vote = "repeated with several labels, each given its majority"
+            lines["conflicts"] = f"{self.conflicts:,} points {vote}"
+        lines["network"] = "built" if self.network_built else "implicit (not built)"
+        sizes = {"planes": self.planes, "cells": self.cells, "links": self.links}
+        lines |= {name: f"{bound}{size:,}" for name, size in sizes.items()}
+        lines["hidden layers"] = f"{bound}{self.depth}"
+        lines["bytes"] = f"{self.bytes:,}"
+        return "\n".join(f"{name:<17}{text}" for name, text in lines.items())

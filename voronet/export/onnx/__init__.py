@@ -1,0 +1,1 @@
+"""ONNX files: writing them, reading them back and running them."""

@@ -1,0 +1,178 @@
+"""Writing ONNX graphs as expressions, with the two control structures that all forms use."""
+
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from voronet.core.precision import narrowed
+
+OPSET, IR_VERSION = 13, 7  # old enough for every maintained runtime
+_LARGEST_FILE = 2**31 - 2**24  # protobuf's limit, less room for the nodes
+
+
+def tensor_type(dtype: Any) -> int:
+    return helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+
+
+def typed(name: str, dtype: Any, shape: list[Any] | None) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, tensor_type(dtype), shape)
+
+
+def ints(*values: int) -> np.ndarray:
+    return np.array(values, dtype=np.int64)
+
+
+class Graph:
+    """Collects nodes. ``g.Add(a, b)`` adds one and returns the name of its output.
+
+    An input is such a name, or a NumPy value, which becomes an initializer.
+    """
+
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.initializers: list[onnx.TensorProto] = []
+        self._numbers, self._bytes = count(), 0
+        self._stored: dict[Any, str] = {}
+
+    def __getattr__(self, operator: str) -> Callable[..., str]:
+        def add(*inputs: Any, output: str = "", **attributes: Any) -> str:
+            names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
+            output = output or self._name()
+            self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+            return output
+
+        return add
+
+    def _name(self) -> str:
+        return f"v{next(self._numbers)}"
+
+    def constant(self, value: Any, name: str = "") -> str:
+        """An initializer; one of the same name, or unnamed of the same value, is stored once."""
+        array = np.asarray(value)
+        key = name or (array.dtype, array.shape, array.tobytes())
+        if key in self._stored:
+            return self._stored[key]
+        self._bytes += array.nbytes
+        if self._bytes > _LARGEST_FILE:
+            raise ValueError(
+                "the ONNX file would pass the format's limit of 2 GiB; use float32 data, "
+                "prototypes, or a form other than 'layers'"
+            )
+        self._stored[key] = name = name or self._name()
+        self.initializers.append(numpy_helper.from_array(array, name))
+        return name
+
+    def shifted(self, value: str, by: np.ndarray, name: str = "") -> str:
+        """``value + by``. onnxruntime drops an `Add` of one number that float32 takes for 0."""
+        lost = by.size == 1 and abs(by.item()) < 1e-37
+        return (self.Sum if lost else self.Add)(value, self.constant(by, name))
+
+    def scaled(self, value: str, by: np.ndarray, name: str = "") -> str:
+        """``value * by``. onnxruntime drops a `Mul` by one number that float32 takes for 1."""
+        if by.size == 1 and 0 < abs(by.item() - 1) < 1e-6:
+            return self.Mul(self.Add(value, value), self.constant(by / 2, name))
+        return self.Mul(value, self.constant(by, name))
+
+    def cast(self, value: str, dtype: Any) -> str:
+        return self.Cast(value, to=tensor_type(dtype))
+
+    def packed(self, array: np.ndarray, name: str = "") -> str:
+        """A constant stored in the smallest type that holds it; runtimes widen it as they load."""
+        small = narrowed(array)
+        stored = self.constant(small, name)
+        return stored if small.dtype == array.dtype else self.cast(stored, array.dtype)
+
+    def local(self, weights: str) -> str:
+        """A constant matrix, as one of the current subgraph's own.
+
+        onnxruntime lays weights out for its products as it loads a file, but only if they belong
+        to the product's graph or to its parent. It folds this step away; elsewhere it is free.
+        """
+        return self.Reshape(weights, ints(0, -1))
+
+    def pick(self, vector: str, places: str) -> str:
+        """``vector[places]`` for two 1-d tensors; several times faster than `Gather`."""
+        return self.GatherElements(vector, places)
+
+    def length(self, value: str) -> str:
+        """The size of the first axis, with shape [1]."""
+        return self.Slice(self.Shape(value), ints(0), ints(1))
+
+    def _subgraph(self, build: Callable[[], list[Any]], inputs: list[Any]) -> onnx.GraphProto:
+        outer, self.nodes = self.nodes, []
+        outputs = build()
+        inner, self.nodes = self.nodes, outer
+        return helper.make_graph(inner, self._name(), inputs, outputs)
+
+    def in_chunks(
+        self, rows: str, size: int, work: Callable[[str], str], dtype: Any, *tail: int
+    ) -> str:
+        """``work(rows)``, `size` rows at a time to bound memory; each row gives shape `tail`."""
+        step, going, n = self._name(), self._name(), self.length(rows)
+
+        def body() -> list[Any]:
+            start = self.Mul(step, ints(size))
+            result = work(self.Slice(rows, start, self.Add(start, ints(size))))
+            # A loop's results must all have one shape, so the last is filled up.
+            before, after = np.zeros(1 + len(tail), dtype=np.int64), np.zeros(len(tail), np.int64)
+            pads = self.Concat(before, self.Sub(ints(size), self.length(result)), after, axis=0)
+            full = self.Pad(result, pads)
+            return [typed(self.Identity(going), bool, []), typed(full, dtype, [size, *tail])]
+
+        trips = self.Squeeze(self.Div(self.Add(n, ints(size - 1)), ints(size)))
+        inputs = [typed(step, np.int64, []), typed(going, bool, [])]
+        results = self.Loop(trips, np.True_, body=self._subgraph(body, inputs))
+        return self.Slice(self.Reshape(results, ints(-1, *tail)), ints(0), n)
+
+    def in_slabs(
+        self, rows: str, most: int, work: Callable[[str], str], dtype: Any, width: int
+    ) -> str:
+        """As `in_chunks`, for rows few enough to copy, with far less to do in each step."""
+        step, going, n = self._name(), self._name(), self.length(rows)
+        trips = self.Div(self.Add(n, ints(most - 1)), ints(most))
+        size = self.Div(self.Add(n, self.Sub(trips, ints(1))), trips)
+        pads = self.Concat(ints(0, 0), self.Sub(self.Mul(trips, size), n), ints(0), axis=0)
+        slabs = self.Reshape(self.Pad(rows, pads), self.Concat(trips, size, ints(-1), axis=0))
+
+        def body() -> list[Any]:
+            result = typed(work(self.Gather(slabs, step)), dtype, [None, width])
+            return [typed(self.Identity(going), bool, []), result]
+
+        inputs = [typed(step, np.int64, []), typed(going, bool, [])]
+        results = self.Loop(self.Squeeze(trips), np.True_, body=self._subgraph(body, inputs))
+        return self.Slice(self.Reshape(results, ints(-1, width)), ints(0), n)
+
+    def branch(self, condition: str, then: Callable[[], str], otherwise: Callable[[], str]) -> str:
+        """One of two int64 vectors; only the one chosen is computed."""
+
+        def side(build: Callable[[], str]) -> onnx.GraphProto:
+            return self._subgraph(lambda: [typed(build(), np.int64, [None])], [])
+
+        return self.If(condition, then_branch=side(then), else_branch=side(otherwise))
+
+    def revise(self, answers: str, mask: str, work: Callable[[str], str]) -> str:
+        """The int64 vector `answers`, with ``work(places)`` at the places where `mask` holds."""
+        places = self.Reshape(self.NonZero(mask), ints(-1))
+        return self.branch(
+            self.Greater(self.Size(places), np.int64(0)),
+            lambda: self.ScatterElements(answers, places, work(places)),
+            lambda: self.Identity(answers),
+        )
+
+    def is_finite(self, rows: str) -> str:
+        """For each float64 row, whether it holds no NaN or infinity: x - x is NaN for both."""
+        return self.Not(self.IsNaN(self.cast(self.sum(self.Sub(rows, rows), 1), np.float32)))
+
+    def sum(self, value: str, axis: int) -> str:
+        return self.ReduceSum(value, ints(axis), keepdims=0)
+
+    def total(self, columns: str, height: int) -> str:
+        """Each float32 column's sum, as a product: onnxruntime sums down columns slowly."""
+        return self.MatMul(self.packed(np.ones((1, height), np.float32)), columns)
+
+    def squares(self, columns: str, height: int) -> str:
+        return self.total(self.Mul(columns, columns), height)

@@ -1,0 +1,59 @@
+"""The "layers" form: the literal threshold network, with only the layers that it needs.
+
+Signals are uint8 of shape [units, rows], so that a unit's inputs are whole rows to gather.
+"""
+
+import numpy as np
+
+from voronet.core.network import Network
+from voronet.export.onnx.graph import Graph, ints
+
+
+def chunk_rows(network: Network) -> int:
+    """How many rows at once keep the signals near 16 MB."""
+    row_bytes = 24 * network.n_planes + 3 * network.n_links + 8 * network.n_cells
+    return int(np.clip((1 << 24) // (row_bytes + 32 * network.n_features), 1, 1024))
+
+
+def classify(g: Graph, network: Network, rows: str) -> str:
+    """The class index of each float64 row."""
+    default = np.int64(network.default_class)
+    if not network.n_cells:
+        return g.Expand(default, g.length(rows))
+    signals = [g.Expand(np.uint8(1), g.Concat(ints(1), g.length(rows), axis=0))]
+    always = signals[0]
+    if network.n_planes:
+        # Not Transpose and MatMul: onnxruntime before 1.26 fuses them into a kernel that it lacks.
+        centred = g.shifted(rows, -network.origin)
+        sums = g.Gemm(g.constant(network.weights, "weights"), centred, transB=1)
+        sums = g.shifted(sums, network.bias[:, None], "bias")
+        on = g.GreaterOrEqual(sums, np.float64(0))
+        signals += [g.cast(on, np.uint8), g.cast(g.Not(on), np.uint8)]
+
+    # A cell without links is linked to the signal that is always on.
+    links, counts = network.links, np.diff(network.links.indptr)
+    inputs = 1 + links.indices + network.n_planes * (links.data < 0)
+    inputs = np.insert(inputs, links.indptr[:-1][counts == 0], 0)
+    cells = _layer(g, "ReduceMin", g.Concat(*signals, axis=0), inputs, np.maximum(counts, 1))
+
+    starts = np.flatnonzero(np.diff(network.cell_class, prepend=-1))
+    if network.needs_or_layer:
+        counts = np.diff(starts, append=network.n_cells)
+        cells = _layer(g, "ReduceMax", cells, np.arange(network.n_cells), counts)
+    first = g.ArgMax(g.cast(g.Concat(cells, always, axis=0), np.int32), axis=0, keepdims=0)
+    return g.pick(g.packed(np.append(network.cell_class[starts], default)), first)
+
+
+def _layer(g: Graph, join: str, signals: str, inputs: np.ndarray, counts: np.ndarray) -> str:
+    """Units that each join their next `counts` of `inputs`. Those of like size go together."""
+    inputs, starts = inputs.astype(np.int64), counts.cumsum() - counts
+    if counts.max() == 1:
+        return g.Gather(signals, g.packed(inputs))
+    buckets = np.ceil(np.log(counts) / np.log(1.5))
+    parts = []
+    for bucket in np.unique(buckets):
+        start, count = starts[buckets == bucket], counts[buckets == bucket]
+        table = inputs[start + np.minimum(np.arange(count.max())[:, None], count - 1)]
+        parts.append(getattr(g, join)(g.Gather(signals, g.packed(table)), axes=[0], keepdims=0))
+    places = np.argsort(np.argsort(buckets, kind="stable"))
+    return g.Gather(g.Concat(*parts, axis=0), g.packed(places))

@@ -1,0 +1,98 @@
+"""The search for the fewest planes: a greedy start, then fewer and fewer."""
+
+from collections.abc import Callable
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+import numpy as np
+
+from voronet.minimize.separation.bounds import lower_bound
+from voronet.minimize.separation.goals import Fence, Separation
+from voronet.minimize.separation.hulls import widest_plane
+from voronet.minimize.separation.schedule import Schedule
+
+# A problem whose greedy start needs more planes than this is not a small one.
+MOST_PLANES = 400
+
+
+class Found(NamedTuple):
+    """Planes ``weights @ x + bias >= 0``, and whether it is `proved` that no fewer will do."""
+
+    weights: np.ndarray
+    bias: np.ndarray
+    proved: bool
+
+
+def is_small(n: int, d: int) -> bool:
+    """Whether `n` rows of `d` features are few enough for the searches here."""
+    return n <= 3000 and d <= 1000 and n * min(n, d) <= 30_000
+
+
+def fewest_planes(
+    rows: np.ndarray,
+    codes: np.ndarray,
+    *,
+    at_most: int,
+    at_least: int,
+    seed: int,
+    stop: Callable[[], bool],
+) -> Found | None:
+    """As few separating planes as can be found, or None if that is more than `at_most`.
+
+    `rows` (n, d) are distinct float64 rows as the user gave them, of classes `codes`. The planes
+    are in the same coordinates, and rounding in float64 changes no row's side. The search ends
+    at `at_least` planes, on a proof, when its steps are spent, or once `stop()` is true. `proved`
+    never rests on `at_least`.
+    """
+    return _search(Separation(rows, codes, np.random.default_rng(seed)), at_most, at_least, stop)
+
+
+def convex_planes(
+    rows: np.ndarray,
+    inside: np.ndarray,
+    *,
+    at_most: int,
+    at_least: int,
+    seed: int,
+    stop: Callable[[], bool],
+) -> Found | None:
+    """As `fewest_planes`, for one cell: all planes are on at just the rows of the mask `inside`.
+
+    The answer is None, and quick, if another row lies in their hull. `proved` says that no one
+    cell of fewer planes will do.
+    """
+    if inside.all() or not inside.any():
+        raise ValueError("a cell needs some rows inside it and some outside")
+    found = _search(Fence(rows, inside, np.random.default_rng(seed)), at_most, at_least, stop)
+    if found is None:
+        return None
+    signs = np.sign(found.weights @ rows[inside.argmax()] + found.bias)
+    return Found(found.weights * signs[:, None], found.bias * signs, found.proved)
+
+
+def _search(
+    goal: Separation, at_most: int, at_least: int, stop: Callable[[], bool]
+) -> Found | None:
+    start = list(takewhile(lambda _: not stop(), islice(goal.start(), MOST_PLANES)))
+    planes = np.reshape(start, (len(start), goal.units.shape[1]))
+    if len(goal.faults(planes)):
+        return None
+    bound = lower_bound(goal.frame.rows, goal.codes).planes
+    if bound > at_most:
+        return None
+    schedule = Schedule(goal, planes, max(bound, min(at_least, at_most)), stop)
+    schedule.run()
+    proved_size = len(schedule.solutions[-1]) if schedule.proved else bound
+    for planes in reversed(schedule.solutions):
+        if len(planes) <= at_most and (exported := goal.frame.export(_centred(goal, planes))):
+            return Found(*exported, len(planes) == proved_size)
+    return None
+
+
+def _centred(goal: Separation, planes: np.ndarray) -> np.ndarray:
+    """`planes`, each as far from the rows as their sides allow."""
+    centred = planes.copy()
+    for plane in centred:
+        if (widest := widest_plane(goal.units, goal.units @ plane > 0)) is not None:
+            plane[:] = widest
+    return centred
