@@ -9,9 +9,18 @@ import numpy as np
 from voronet import limits
 from voronet.core import validation
 from voronet.core.codebook import Codebook
+from voronet.core.embedding import Embedding
+from voronet.core.integers import require_integers_apart
 from voronet.core.network import Network
-from voronet.core.precision import SMALLEST_VALUE, digest, distinct_points, round_origin
+from voronet.core.precision import (
+    SMALLEST_VALUE,
+    digest,
+    distinct_points,
+    require_apart,
+    round_origin,
+)
 from voronet.core.provenance import Keeps, Provenance
+from voronet.core.scaling import standardiser
 from voronet.io.atomic import FilePath
 from voronet.model import Model
 from voronet.search.searcher import INDEXED_ROWS
@@ -42,17 +51,19 @@ def compile(
     >>> compile([[0, 0], [4, 0]], ["near", "far"]).predict([[1, 5]]).tolist()
     ['near']
     """
-    names, table = validation.column_names(X), validation.as_table(X)
+    names = validation.column_names(X)
+    table = validation.as_table(X)
     limits.check_table(*table.shape)
     rows = validation.as_rows(table, names)
     labels = validation.as_labels(y, len(rows))
-    if table.dtype.kind in "iu" and rows.size and max(rows.max(), -rows.min()) >= 2.0**53:
-        _require_apart(table, rows, labels, "subtract an offset from the largest features")
-    shift, matrix = _standardiser(rows, metric) if scale and len(rows) else (None, None)
-    book = Codebook(rows, labels, shift=shift, matrix=matrix, metric=metric, feature_names=names)
-    return _compile_codebook(
-        book, prepare, Provenance(Keeps.BOUNDARY, table=digest(rows), scaled=bool(scale))
+    validation.require_categorical(labels)
+    require_integers_apart(X, rows, labels)
+    scaling = standardiser(rows, metric) if scale and rows.size else Embedding()
+    book = Codebook(
+        rows, labels, shift=scaling.shift, matrix=scaling.matrix, metric=metric, feature_names=names
     )
+    provenance = Provenance(Keeps.BOUNDARY, table=digest(rows), scaled=bool(scale))
+    return _compile_codebook(book, prepare, provenance)
 
 
 def convert(source: Any, X: Any = None, y: Any = None) -> Model:
@@ -101,7 +112,7 @@ def _compile_codebook(book: Codebook, prepare: bool, provenance: Provenance) -> 
     """Merge repeated points and drop interior ones; the boundary stays as it is."""
     n, sites = len(book.sites), book.sites
     if (tiny := (sites < SMALLEST_VALUE) & (sites > -SMALLEST_VALUE) & (sites != 0)).any():
-        _require_apart(sites, np.where(tiny, 0, sites), book.codes, "scale the features up")
+        require_apart(sites, np.where(tiny, 0, sites), book.codes, "scale the features up")
     rows, codes, conflicts = distinct_points(sites, book.codes)
     if (codes == codes[0]).all():
         rows, codes = rows[:1], codes[:1]
@@ -114,24 +125,3 @@ def _compile_codebook(book: Codebook, prepare: bool, provenance: Provenance) -> 
     typical = sites if len(rows) < n and sites.shape[1] <= _PRUNED_DIMENSIONS else None
     model = Model(kept, replace(provenance, rows=n, conflicts=conflicts), typical=typical)
     return model.prepare() if prepare and n >= INDEXED_ROWS else model
-
-
-def _require_apart(true: np.ndarray, seen: np.ndarray, labels: np.ndarray, cure: str) -> None:
-    """Refuse if points of different classes, distinct as given, would be taken for one."""
-    codes = np.unique(labels, return_inverse=True)[1]
-    distinct = distinct_points(true, codes)
-    if distinct_points(seen[distinct.rows], distinct.codes).conflicts:
-        raise ValueError(f"float64 cannot tell some differently labelled rows apart; {cure}")
-
-
-def _standardiser(rows: np.ndarray, metric: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each feature's centre, and one over its standard deviation (1 for a constant feature).
-
-    Euclidean distances do not depend on the centre, so it is one that rounds little: outliers
-    could draw the mean so far away that subtracting it would blur the other rows.
-    """
-    with np.errstate(all="ignore"):
-        spread = rows.std(axis=0, dtype=np.float64)
-        usable = (np.ptp(rows, axis=0) > 0) & (spread > 0) & np.isfinite(spread)
-        centre = rows.mean(axis=0, dtype=np.float64) if metric == "cosine" else round_origin(rows)
-        return centre, 1 / np.where(usable, spread, 1)

@@ -57,7 +57,7 @@ class Model:
         self.n_features, self.dtype = source.n_features, source.dtype
         self.codebook = source if isinstance(source, Codebook) else None
         self._network = source if isinstance(source, Network) else None
-        self._source = source
+        self.source = source
         self._provenance = provenance or Provenance(
             Keeps.BOUNDARY if self.codebook else Keeps.NETWORK
         )
@@ -70,7 +70,7 @@ class Model:
         self._labeller = Labeller(source, self._engine, self.classes)
 
     def __repr__(self) -> str:
-        return f"<Model of {self._source!r}>"
+        return f"<Model of {self.source!r}>"
 
     def __str__(self) -> str:
         return str(self.summary())
@@ -89,7 +89,7 @@ class Model:
         Otherwise `predict` uses NumPy until it has had enough work to repay the wait.
         """
         dtype = validation.as_dtype(self.dtype if dtype is None else dtype)
-        self._engine.prepare(dtype if self._source.is_plain else validation.FLOAT64)
+        self._engine.prepare(dtype if self.source.is_plain else validation.FLOAT64)
         return self
 
     @property
@@ -181,7 +181,7 @@ class Model:
         from voronet.minimize.source import Source
 
         source = Source(
-            self._source, self._engine, self._provenance.rows, self._network, lambda: self.network
+            self.source, self._engine, self._provenance.rows, self._network, lambda: self.network
         )
         return Minimiser(source, *options)
 
@@ -265,7 +265,7 @@ class Model:
         """
         from voronet.export.c import make_header
 
-        header = make_header(self._source, self._input_type(dtype), prefix, self.summary())
+        header = make_header(self.source, self._input_type(dtype), prefix, self.summary())
         if path is not None:
             with atomic.writing(path) as temporary:
                 temporary.write_text(header.text, encoding="ascii")
@@ -275,7 +275,7 @@ class Model:
         """Why one row gets its label, and a radius within which the label cannot change."""
         from voronet.explanation import explain_row
 
-        return explain_row(self._source, x)
+        return explain_row(self.source, x)
 
     def _input_type(self, dtype: Any) -> np.dtype:
         dtype = validation.as_dtype(self.dtype if dtype is None else dtype)
@@ -309,4 +309,4 @@ class Model:
         from voronet.io import vnet
 
         plan = self._engine.lasting_plan() if index else None
-        vnet.write(path, vnet.Saved(self._source, self._provenance, plan))
+        vnet.write(path, vnet.Saved(self.source, self._provenance, plan))

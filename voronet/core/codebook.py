@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from voronet import limits
 from voronet.core import validation
 from voronet.core.embedding import Embedding, Metric
+from voronet.core.integers import require_integers_apart
 from voronet.core.labels import find_classes
 from voronet.core.precision import LARGEST_VALUE, NO_CLASS
 from voronet.core.validation import Names, RowError, as_parameter, frozen
@@ -109,6 +110,7 @@ class Codebook:
         )
         self._set_embedding(shift, matrix, offset)
         self._set_labels(labels, classes)
+        require_integers_apart(points, rows, self.codes)
         vars(self).update(feature_names=validation.as_names(feature_names, self.n_features))
         self._set_sites()
 

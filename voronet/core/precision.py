@@ -15,6 +15,10 @@ from voronet.support.arrays import row_keys, thinned
 # An answer's base point is no further than 1 + EPSILON times the nearest one.
 EPSILON = {np.dtype("float64"): 1e-6, np.dtype("float32"): 1e-3}
 
+# Up to this many dimensions, interior base points are dropped. Beyond it, finding them costs much,
+# and there are few of them.
+CONDENSED_DIMENSIONS = 3
+
 NO_CLASS = -1  # the class index of a row that is not valid
 
 # The largest relative error of one rounding.
@@ -99,3 +103,11 @@ def distinct_points(points: np.ndarray, codes: np.ndarray) -> Distinct:
     rows = order[starts]
     ascending = np.argsort(rows)
     return Distinct(rows[ascending], winners[ascending], int(np.sum(rivals > 1)))
+
+
+def require_apart(true: np.ndarray, seen: np.ndarray, labels: np.ndarray, cure: str) -> None:
+    """Refuse if points of different classes, distinct as given, would be taken for one."""
+    codes = np.unique(labels, return_inverse=True)[1]
+    distinct = distinct_points(true, codes)
+    if distinct_points(seen[distinct.rows], distinct.codes).conflicts:
+        raise ValueError(f"float64 cannot tell some differently labelled rows apart; {cure}")

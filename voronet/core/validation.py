@@ -1,16 +1,17 @@
 """Users' rows and labels become plain arrays here, or are refused with the cause."""
 
-from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from voronet import limits
-
-Names = tuple[str, ...] | None
+from voronet.core import frames
+from voronet.core.frames import Names as Names
+from voronet.core.frames import as_names as as_names
+from voronet.core.frames import column_names as column_names
 
 FLOAT32, FLOAT64 = np.dtype("float32"), np.dtype("float64")
+_FEWEST_MEASUREMENTS = 8  # fewer labels may each occur once and still be classes
 ZERO_VECTOR = "a zero vector has no cosine distance"
 
 
@@ -26,25 +27,6 @@ class RowError(ValueError):
         return f"row {self.row}{column}: {self.problem}"
 
 
-def column_names(X: Any) -> Names:
-    """A data frame's column names, if all of them are text."""
-    columns = list(getattr(X, "column_names", getattr(X, "columns", ())))
-    if not columns or not all(isinstance(name, str) for name in columns):
-        return None
-    return tuple(map(str, columns))
-
-
-def as_names(names: Sequence[str] | None, width: int) -> Names:
-    """Check that there is one distinct name for each of `width` features."""
-    if names is None:
-        return None
-    if len(names) != width:
-        raise ValueError(f"feature_names has {len(names)} names for {width} features")
-    if repeated := [name for name, count in Counter(map(str, names)).items() if count > 1]:
-        raise ValueError(f"more than one column is named {repeated[0]!r}; rename one")
-    return tuple(map(str, names))
-
-
 def as_dtype(dtype: Any) -> np.dtype:
     """Check a model's input type."""
     for allowed in (FLOAT32, FLOAT64):
@@ -55,11 +37,11 @@ def as_dtype(dtype: Any) -> np.dtype:
 
 def as_table(X: Any, names: Names = None, width: int | None = None) -> np.ndarray:
     """`X` as a 2-d array of any type, copied only if need be; a frame's columns go by `names`."""
-    if names is not None and (present := column_names(X)) not in (None, names):
-        if missing := [name for name in names if name not in present]:
-            raise ValueError(f"columns are missing: {', '.join(map(repr, missing))}")
-        X = X.select(list(names)) if hasattr(X, "column_names") else X[list(names)]
-        as_names(column_names(X), len(column_names(X) or ()))
+    if frames.is_frame(X):
+        if names is None and width is not None:
+            frames.require_in_order(X)
+        X = frames.select_features(X, names)
+        frames.require_no_times(X)
     if hasattr(X, "toarray"):
         raise ValueError("sparse input is not supported; pass X.toarray()")
     if np.ma.is_masked(X):
@@ -131,6 +113,10 @@ def as_labels(y: Any, n_rows: int | None = None) -> np.ndarray:
 def _native(labels: np.ndarray) -> np.ndarray:
     values = labels.tolist()
     kinds = set(map(type, values))
+    if all(issubclass(kind, str | bytes) for kind in kinds):
+        for value in set(values):
+            if value[-1:] in ("\0", b"\0"):  # NumPy would drop it, and so merge two classes
+                raise RowError(values.index(value), None, f"the label {value!r} ends in NUL")
     if all(issubclass(kind, str) for kind in kinds):
         return np.array([str.__str__(value) for value in values], dtype=str)
     for row, value in enumerate(values):
@@ -143,7 +129,8 @@ def _native(labels: np.ndarray) -> np.ndarray:
         found = " and ".join(sorted(kind.__name__ for kind in kinds))
         raise ValueError(f"labels of type {found} cannot be sorted; give them one type") from None
     if all(issubclass(kind, int | float | bytes | np.generic) for kind in kinds):
-        native = np.array(values)
+        unsigned = kinds == {int} and min(values) >= 0 and 2**63 <= max(values) < 2**64
+        native = np.array(values, dtype=np.uint64 if unsigned else None)
         if native.tolist() == values:
             return native
     return labels
@@ -175,4 +162,29 @@ def as_classes(classes: Any) -> np.ndarray:
     labels = frozen(as_labels(classes))
     if not len(labels) or not np.array_equal(labels, np.unique(labels)):
         raise ValueError("classes must hold at least one label, sorted and without repeats")
+    if labels.dtype.kind == "U":
+        _require_characters(labels)
     return labels
+
+
+def _require_characters(labels: np.ndarray) -> None:
+    """Refuse lone surrogates, which stand for undecoded bytes and which no file can hold."""
+    for label in labels.tolist():
+        try:
+            label.encode()
+        except UnicodeEncodeError:
+            cure = "read its file in the right encoding"
+            raise ValueError(f"the label {label!r} is not valid text; {cure}") from None
+
+
+def require_categorical(labels: np.ndarray) -> None:
+    """Refuse labels that are measurements: fractions, most of which occur once."""
+    if labels.dtype.kind != "f" or len(labels) < _FEWEST_MEASUREMENTS or not (labels % 1).any():
+        return
+    once = np.count_nonzero(np.unique(labels, return_counts=True)[1] == 1)
+    if 2 * once > len(labels):
+        raise ValueError(
+            f"the labels look like measurements, not classes: {once:,} of {len(labels):,} occur "
+            "only once. voronet classifies; put them in bins, or give them as text if each is "
+            "meant as a class"
+        )
