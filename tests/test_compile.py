@@ -81,8 +81,8 @@ def test_the_summary_bounds_the_network_until_it_is_built():
     assert (before.rows, before.relevant_points, before.network_built) == (10, 2, False)
     assert (after.planes, after.cells, after.depth, after.network_built) == (1, 1, 0, True)
     assert before.planes >= network.n_planes
-    assert "at most" in str(before)
-    assert "at most" not in str(after)
+    assert "planes" not in str(before)
+    assert "1 planes" in str(after)
 
 
 def test_changing_the_table_later_leaves_the_model_alone():

@@ -13,20 +13,16 @@ from voronet.core.embedding import Embedding
 from voronet.core.integers import require_integers_apart
 from voronet.core.network import Network
 from voronet.core.precision import (
-    SMALLEST_VALUE,
     digest,
-    distinct_points,
-    require_apart,
     round_origin,
 )
 from voronet.core.provenance import Keeps, Provenance
 from voronet.core.scaling import standardiser
 from voronet.io.atomic import FilePath
 from voronet.model import Model
+from voronet.reduction import condense, merge_repeats
 from voronet.search.searcher import INDEXED_ROWS
 
-# Beyond this, finding the interior points costs much, and there are few of them.
-_PRUNED_DIMENSIONS = 3
 _FAR_OFFSET = 1024  # in units of a feature's range
 
 
@@ -100,7 +96,7 @@ def _recentre(book: Codebook) -> Codebook:
 
     Euclidean distances depend on neither `shift` nor `offset`.
     """
-    if book.is_plain or book.mapped or book.metric != "euclidean":
+    if book.mapped or not book.embedding.is_affine or book.embedding.metric.normalises:
         return book
     centre = round_origin(book.points)
     left = centre if book.shift is None else centre - book.shift
@@ -110,18 +106,9 @@ def _recentre(book: Codebook) -> Codebook:
 
 def _compile_codebook(book: Codebook, prepare: bool, provenance: Provenance) -> Model:
     """Merge repeated points and drop interior ones; the boundary stays as it is."""
-    n, sites = len(book.sites), book.sites
-    if (tiny := (sites < SMALLEST_VALUE) & (sites > -SMALLEST_VALUE) & (sites != 0)).any():
-        require_apart(sites, np.where(tiny, 0, sites), book.codes, "scale the features up")
-    rows, codes, conflicts = distinct_points(sites, book.codes)
-    if (codes == codes[0]).all():
-        rows, codes = rows[:1], codes[:1]
-    elif sites.shape[1] <= _PRUNED_DIMENSIONS:
-        from voronet.tessellation import relevant_points
-
-        relevant = relevant_points(sites[rows], codes)
-        rows, codes = rows[relevant], codes[relevant]
-    kept = book.select(rows, codes) if len(rows) < n else book
-    typical = sites if len(rows) < n and sites.shape[1] <= _PRUNED_DIMENSIONS else None
+    n = len(book.points)
+    merged, conflicts = merge_repeats(book)
+    kept = condense(merged)
+    typical = book.sites if len(kept.points) < n and book.sites.shape[1] <= 3 else None
     model = Model(kept, replace(provenance, rows=n, conflicts=conflicts), typical=typical)
     return model.prepare() if prepare and n >= INDEXED_ROWS else model

@@ -43,7 +43,7 @@ def round_origin(points: np.ndarray) -> np.ndarray:
     """
     sample = thinned(points, 4096)
     low, middle, high = np.quantile(sample, [0.25, 0.5, 0.75], axis=0, method="nearest")
-    step = np.ldexp(1.0, np.frexp(high - low)[1] - 2)
+    step = np.ldexp(1.0, np.frexp(high - low)[1].clip(min=-1000) - 2)
     return np.where(high > low, np.round(middle / step) * step, middle)
 
 

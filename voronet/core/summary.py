@@ -53,24 +53,22 @@ class Summary:
         return asdict(self)
 
     def __str__(self) -> str:
-        bound = "" if self.network_built else "at most "
         lines = {
             "keeps": self.guarantee,
             "input": f"{self.features:,} features, {self.dtype}",
             "classes": f"{self.classes:,}",
         }
-        if self.rows is not None:
-            lines["metric"] = f"{self.metric}"
-            lines["rows"] = f"{self.rows:,}"
-            lines["relevant points"] = f"{self.relevant_points:,} kept"
         if self.lost_classes:
             lines["lost classes"] = ", ".join(self.lost_classes)
+        if self.metric is not None:
+            lines["metric"] = self.metric + (", on standardised features" if self.scaled else "")
+        if self.rows is not None:
+            lines["base points"] = f"{self.relevant_points:,} kept of {self.rows:,}"
         if self.conflicts:
             vote = "repeated with several labels, each given its majority"
             lines["conflicts"] = f"{self.conflicts:,} points {vote}"
-        lines["network"] = "built" if self.network_built else "implicit (not built)"
-        sizes = {"planes": self.planes, "cells": self.cells, "links": self.links}
-        lines |= {name: f"{bound}{size:,}" for name, size in sizes.items()}
-        lines["hidden layers"] = f"{bound}{self.depth}"
+        if self.network_built:
+            sizes = f"{self.planes:,} planes, {self.cells:,} cells, {self.links:,} links"
+            lines["network"] = f"{sizes}, {self.depth} hidden layers"
         lines["bytes"] = f"{self.bytes:,}"
         return "\n".join(f"{name:<17}{text}" for name, text in lines.items())

@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+
+import voronet
+
+
+@pytest.mark.parametrize("d", [1, 2, 5])
+def test_a_quantiser_with_a_repeated_point_decodes_its_own_labels(d):
+    points = np.outer([0, 9, 0, 4, 9, 20], np.ones(d))
+    model = voronet.convert(voronet.Codebook(points))
+    assert model.predict(points + 1).tolist() == [0, 1, 0, 3, 1, 5]
+    assert np.array_equal(model.codebook.decode(model.predict(points + 1)), points)
+
+
+def test_no_point_is_dropped_on_the_word_of_a_map_that_blurs_them():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    y = X[:, 0] > 0
+    assert voronet.compile(X, y, scale=True).summary().relevant_points < 100
+    X[100:] += 1e14
+    assert voronet.compile(X, y, scale=True).summary().relevant_points == len(np.unique(X, axis=0))

@@ -1,0 +1,62 @@
+"""Fewer base points with the same boundary: repeats are merged, and interior points dropped."""
+
+import numpy as np
+
+from voronet.core.codebook import Codebook
+from voronet.core.precision import (
+    CONDENSED_DIMENSIONS,
+    EPSILON,
+    ROUNDOFF64,
+    SMALLEST_VALUE,
+    distinct_points,
+    require_apart,
+)
+from voronet.search.queries import nearest_rival
+from voronet.support.arrays import lengths
+
+# Rounding moves each of a row and two points by 2u of its length, and half a gap must bear that.
+_LEAST_GAP = 16 * ROUNDOFF64 / min(EPSILON.values())
+
+
+def merge_repeats(book: Codebook) -> tuple[Codebook, int]:
+    """Each distinct point once, with its majority class; and how many had several classes.
+
+    A quantiser keeps every point, since its labels are their numbers.
+    """
+    _require_measurable(book)
+    rows, codes, conflicts = distinct_points(book.search_space.points, book.codes)
+    is_quantiser = np.array_equal(book.labels, np.arange(len(book.labels)))
+    if is_quantiser or len(rows) == len(book.points):
+        return book, conflicts
+    return book.select(rows, codes), conflicts
+
+
+def condense(book: Codebook) -> Codebook:
+    """Voronoi condensing: only the distinct points whose cells touch another class's."""
+    if (book.codes == book.codes[0]).all():
+        return book.select(np.arange(1), book.codes[:1])
+    if book.sites.shape[1] > CONDENSED_DIMENSIONS:
+        return book
+    from voronet.tessellation import relevant_points
+
+    space = book.search_space
+    is_rounded = space.weights is not None and book.n_features > 1  # on a line, only order counts
+    points = book.sites if is_rounded else space.points
+    if len(distinct_points(points, book.codes).rows) < len(points):
+        return book
+    rows = np.arange(len(points))[relevant_points(points, book.codes)]
+    if len(rows) == len(points) or (is_rounded and _is_blurred(points[rows], book.codes[rows])):
+        return book
+    return book.select(rows, book.codes[rows])
+
+
+def _is_blurred(points: np.ndarray, codes: np.ndarray) -> bool:
+    """Whether rounding these points may have changed which cells touch, by more than epsilon."""
+    gaps, _ = nearest_rival(points, codes)
+    return bool((gaps < _LEAST_GAP * lengths(points)).any())
+
+
+def _require_measurable(book: Codebook) -> None:
+    sites = book.sites
+    if (tiny := (sites < SMALLEST_VALUE) & (sites > -SMALLEST_VALUE) & (sites != 0)).any():
+        require_apart(sites, np.where(tiny, 0, sites), book.codes, "scale the features up")
