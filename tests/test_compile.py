@@ -118,3 +118,17 @@ def test_scaling_beside_a_far_outlier_does_not_blur_the_other_rows():
     X = np.array([[0.0], [1e-3], [2e-3], [3e-3], [1e15]])
     model = voronet.compile(X, [0, 1, 0, 1, 0], scale=True)
     assert model.predict([[0.4e-3], [0.6e-3], [1.6e-3], [2.6e-3]]).tolist() == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "progress.shown",
+        "limits.MOST_ROWS",
+        "builder.build_network",
+        "plot.regions",
+        "dask.deployed",
+    ],
+)
+def test_documented_modules_are_reachable_after_a_bare_import(name):
+    subprocess.run([sys.executable, "-c", f"import voronet; voronet.{name}"], check=True)

@@ -43,7 +43,12 @@ _HOMES = {
 }
 
 
+_MODULES = ("builder", "dask", "limits", "plot", "progress")
+
+
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"voronet.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'voronet' has no attribute {name!r}")
     return getattr(import_module(f"voronet.{_HOMES[name]}"), name)
