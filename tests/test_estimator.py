@@ -6,7 +6,6 @@ from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator, check_fit2d_1sample
 
 import voronet
@@ -41,11 +40,30 @@ def test_without_prototypes_it_is_the_nearest_neighbour(options, space):
 
 
 @pytest.mark.parametrize(("n", "method"), [(6, "lvq1"), (6, "gmlvq"), ("auto", "soft")])
-def test_scaling_is_folded_into_the_prototypes(n, method):
+def test_scaled_prototypes_are_in_the_users_units(n, method):
     ours = VoronoiClassifier(n, method=method, scale=True).fit(X, y)
-    chain = make_pipeline(StandardScaler(), voronet.LVQ(None if n == "auto" else n, method))
-    assert np.array_equal(ours.model_.predict(Q), chain.fit(X, y).predict(Q))
+    book = ours.codebook_
+    assert not book.mapped and abs(standardised(book.points)).max() < 6
+    space = (lambda rows: rows @ book.matrix) if method == "gmlvq" else standardised
+    assert np.array_equal(ours.predict(Q), brute_force(space(book.points), book.labels, space(Q)))
     assert ours.score(X, y) > 0.95
+
+
+@pytest.mark.parametrize("n", [None, 2])
+@pytest.mark.parametrize(("unit", "offset"), [(1e-170, 0), (1, 1e14)])
+def test_scaling_sees_tiny_and_far_features_and_no_rounding_noise(n, unit, offset):
+    rng = np.random.default_rng(0)
+    labels = np.arange(200) % 2
+    signal = 8 * labels + rng.normal(size=200)
+    rows = np.c_[signal * unit + offset, rng.choice([0.3, 0.1 + 0.2], 200), rng.normal(size=200)]
+    ours = VoronoiClassifier(n, method="lvq1", scale=True).fit(rows[:100], labels[:100])
+    assert ours.codebook_.matrix[:2] == pytest.approx([1 / signal[:100].std() / unit, 1], rel=0.01)
+    assert ours.score(rows[100:], labels[100:]) > 0.97
+
+
+def test_scaled_prototypes_need_no_double_in_float32_c():
+    model = VoronoiClassifier(6, method="lvq1", scale=True).fit(X, y).model_
+    assert "double" not in model.to_c(dtype="float32").text
 
 
 @pytest.mark.parametrize("options", [{}, {"n_prototypes": 3}, {"n_prototypes": 3, "scale": True}])
@@ -100,8 +118,3 @@ def test_an_unmet_request_leaves_no_unminimised_model():
 
 def test_one_row_is_refused_in_the_words_of_scikit_learn():
     check_fit2d_1sample("VoronoiClassifier", VoronoiClassifier(minimize="accuracy"))
-
-
-def test_integers_that_float64_would_merge_are_refused():
-    with pytest.raises(ValueError, match="cannot tell"):
-        VoronoiClassifier().fit(np.array([[2**60], [2**60 + 1]]), [0, 1])

@@ -5,16 +5,15 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
-from voronet.adapters import as_codebook
 from voronet.compiler import compile, convert
 from voronet.core.codebook import Codebook
-from voronet.core.embedding import METRICS
+from voronet.core.embedding import EUCLIDEAN, METRICS
+from voronet.core.scaling import standardiser
 from voronet.prototypes import LVQ, inputs
-from voronet.prototypes.starts import INITS
-from voronet.search.batches import count_workers
+from voronet.prototypes.frame import restored
+from voronet.support.choices import LVQ_INITS, MINIMIZE_KEEPS
+from voronet.support.parallel import check_jobs
 from voronet.support.parameters import require_choice
 
 
@@ -38,7 +37,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
     max_units : int, optional
     tolerance : float, optional
         As for `Model.minimize`.
-    random_state : int, RandomState or None
+    random_state : int, RandomState, Generator or None
     n_jobs : int, optional
         As for `Model.predict` and `Model.minimize`.
 
@@ -88,18 +87,17 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         if not isinstance(self.scale, bool | np.bool_):
             raise ValueError(f"scale must be True or False, not {self.scale!r}")
         if self.minimize is not None:
-            require_choice("minimize", self.minimize, ("training", "accuracy"))
+            require_choice("minimize", self.minimize, MINIMIZE_KEEPS)
         elif self.max_units is not None:
             raise ValueError("max_units needs minimize='training' or 'accuracy'")
         if self.tolerance is not None and self.minimize != "accuracy":
             raise ValueError("tolerance needs minimize='accuracy'")
-        count_workers(self.n_jobs)
-        rows = inputs.checked_rows(self, X, reset=True)
-        labels = inputs.checked_labels(self, y, len(rows))
+        check_jobs(self.n_jobs)
+        rows, labels = inputs.checked_table(self, X, y, reset=True)
         if self.minimize == "accuracy" and len(rows) == 1:
             raise ValueError("minimize='accuracy' leaves rows out to judge by, but X has 1 sample")
         if self.n_prototypes is None:
-            # `rows` has lost a frame's column names, and the last digits of huge integers.
+            # `rows` has lost a frame's column names.
             model = compile(X, labels, metric=self.metric, scale=bool(self.scale))
         else:
             model = convert(self._prototypes(rows, labels))
@@ -118,20 +116,27 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _prototypes(self, rows: np.ndarray, labels: np.ndarray) -> Codebook:
-        require_choice("init", self.init, INITS)
-        if self.metric != "euclidean":
+        require_choice("init", self.init, LVQ_INITS)
+        if METRICS[self.metric] is not EUCLIDEAN:
             raise ValueError(
                 f"prototypes are trained for metric='euclidean', not {self.metric!r}; scale the "
                 "rows to unit length, for training and prediction, and leave metric out"
             )
         n: Any = None if self.n_prototypes == "auto" else self.n_prototypes
         lvq = LVQ(n, self.method, self.init, self.random_state)
-        if self.scale:
-            chain = make_pipeline(StandardScaler(), lvq).fit(rows.astype(np.float64), labels)
-        else:
-            chain = lvq.fit(rows, labels)
         names = inputs.feature_names(self)
-        return replace(as_codebook(chain), dtype=rows.dtype, feature_names=names)
+        if not self.scale:
+            return replace(lvq.fit(rows, labels).codebook_, feature_names=names)
+        scaling = standardiser(rows)
+        book = lvq.fit(scaling.apply(rows), labels).codebook_
+        return replace(
+            book,
+            points=restored(scaling, book.points),
+            shift=scaling.shift,
+            matrix=scaling.matrix if book.matrix is None else scaling.pull_back(book.matrix.T).T,
+            dtype=rows.dtype,
+            feature_names=names,
+        )
 
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row."""

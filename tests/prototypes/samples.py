@@ -23,7 +23,7 @@ def by_distance(points, row):
     return sorted(range(len(points)), key=lambda k: square(points[k], row))
 
 
-def slopes(cost, values, step=1e-6):
+def numerical_gradient(cost, values, step=1e-6):
     """The gradient of `cost` at the array `values`, by central differences."""
     nudges = step * np.eye(values.size).reshape(-1, *values.shape)
     rises = [cost(values + nudge) - cost(values - nudge) for nudge in nudges]

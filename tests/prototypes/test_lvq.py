@@ -14,7 +14,8 @@ import voronet
 from tests.oracle import brute_force, probes, run_network
 from tests.prototypes.samples import blobs, rings
 from voronet import LVQ, SOM, Codebook
-from voronet.prototypes import INITS, METHODS, online
+from voronet.prototypes.lvq.options import RULES
+from voronet.support.choices import LVQ_INITS, LVQ_METHODS
 
 X, y = blobs(600)
 RNG = np.random.default_rng(1)
@@ -59,7 +60,7 @@ def test_the_default_matches_all_rows_with_a_fiftieth():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", LVQ_METHODS)
 @pytest.mark.parametrize("table", AWKWARD)
 def test_awkward_tables(table, method):
     rows, labels, least = AWKWARD[table]
@@ -70,7 +71,7 @@ def test_awkward_tables(table, method):
     assert lvq.score(rows[300:], labels[300:]) >= least
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", LVQ_METHODS)
 @pytest.mark.parametrize("seed", range(3))
 def test_never_worse_than_the_start(method, seed):
     # Every row is a prototype at first, and on noise any smoothing loses some of them.
@@ -81,15 +82,15 @@ def test_never_worse_than_the_start(method, seed):
         assert lvq.score(rows, labels) >= np.mean(brute_force(*start, rows) == labels)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", LVQ_METHODS)
 def test_training_improves_a_poor_start(method):
     rows, labels = rings(600)
     start, end = (LVQ(10, method, "sample", steps=n).fit(rows, labels) for n in (0, 10_000))
     assert end.score(*rings(1000, 1)) > start.score(*rings(1000, 1)) + 0.01
 
 
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("init", INITS)
+@pytest.mark.parametrize("method", LVQ_METHODS)
+@pytest.mark.parametrize("init", LVQ_INITS)
 def test_rare_classes_get_prototypes_that_win(method, init):
     rows, labels = X.copy(), y.copy()
     rows[:3], labels[:3] = [[0, 0, 0, 6], [0, 0, 0.3, 6], [-5, -5, 0, 0]], [3, 3, 4]
@@ -112,7 +113,7 @@ def test_the_default_size_follows_the_boundary():
     assert 4 < len(lvq.prototypes_) <= 50 and lvq.score(*rings(1000, 1)) > 0.93
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", LVQ_METHODS)
 def test_the_same_seed_gives_the_same_model(method):
     a, b, c = (LVQ(6, method, random_state=s, steps=500).fit(X, y).prototypes_ for s in (1, 1, 2))
     assert np.array_equal(a, b) and not np.array_equal(a, c)
@@ -160,7 +161,7 @@ def test_a_stream_leaves_room_for_late_classes(init):
     assert len(lvq.prototypes_) == 6 and lvq.score(X, y) > 0.9
 
 
-@pytest.mark.parametrize("method", online.RULES)
+@pytest.mark.parametrize("method", RULES)
 def test_a_stream_of_noise_does_not_diverge(method):
     rows, labels = blobs(20_000, classes=8, apart=0)
     lvq = LVQ(8, method, learning_rate=0.1).partial_fit(rows, labels)
@@ -172,7 +173,7 @@ def test_a_refused_batch_loses_nothing():
     before = lvq.prototypes_.copy()
     for batch, cause in [
         ((X[:2], [0, 7]), "label 7"),
-        ((X[:2], ["0", "1"]), "label '0'"),
+        ((X[:2], ["a", "1"]), "label 'a'"),
         ((X[:2], [0, 1], [0, 1]), "classes must stay"),
         ((X[:2] * np.nan, [0, 1]), "row 0, column 0"),
         ((X[:2, :3], [0, 1]), "3 features"),

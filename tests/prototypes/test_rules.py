@@ -7,12 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.prototypes.samples import blobs, by_distance, slopes, square
+from tests.prototypes.samples import blobs, by_distance, numerical_gradient, square
 from voronet import LVQ
-from voronet.prototypes import online, relevance, soft
-from voronet.prototypes.data import Labelled
+from voronet.prototypes.distances import like_and_unlike
 from voronet.prototypes.frame import extent_of
-from voronet.prototypes.tiles import contenders
+from voronet.prototypes.lvq import gmlvq, online, soft
+from voronet.prototypes.lvq.options import RULES, LVQOptions
+from voronet.prototypes.settings import BATCH
+from voronet.support.arrays import LabelledRows
 
 
 def moves(rule, points, labels, row, label, rate, own_rates):
@@ -48,19 +50,19 @@ def replay(rule, points, labels, X, y, rates):
 
 def labelled(n, seed, dtype=float, **options):
     X, y = blobs(n, seed, apart=1.5, **options)
-    return Labelled(X.astype(dtype), y.astype(np.int32))
+    return LabelledRows(X.astype(dtype), y.astype(np.int32))
 
 
-@pytest.mark.parametrize("rule", online.RULES)
+@pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize(("n", "d", "dtype"), [(3, 3, "f8"), (33, 5, "f8"), (64, 1, "f4")])
 def test_online_rules(rule, n, d, dtype):
     data, start = labelled(80, 0, dtype, d=d), labelled(n, 1, dtype, d=d)
     drawn, rates = np.random.default_rng(2).integers(80, size=150), np.linspace(0.1, 0, 150)
-    extent = extent_of(data.points, start.points)
-    end = online.follow(data, drawn, start, rule, rates, np.full(n, 0.1), 0.1, extent)
+    extent = extent_of(data.rows, start.rows)
+    end = online.follow(data, drawn, start, LVQOptions(rule, 0.1), rates, np.full(n, 0.1), extent)
     expected = replay(rule, *start, *data.take(drawn), rates)
-    assert abs(expected - start.points).max() > 0.01
-    np.testing.assert_allclose(end.points, expected, atol=1e-5 if dtype == "f4" else 1e-12)
+    assert abs(expected - start.rows).max() > 0.01
+    np.testing.assert_allclose(end.rows, expected, atol=1e-5 if dtype == "f4" else 1e-12)
 
 
 def test_fit_draws_rows_evenly_at_a_falling_rate(monkeypatch):
@@ -76,7 +78,7 @@ def test_fit_draws_rows_evenly_at_a_falling_rate(monkeypatch):
     np.testing.assert_allclose(lvq.prototypes_, expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("rule", online.RULES)
+@pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("batches", [1, 4, 60])
 def test_partial_fit_follows_the_rule_however_the_rows_are_split(rule, batches):
     (X, y), start = labelled(60, 0), labelled(6, 1)
@@ -89,7 +91,7 @@ def test_partial_fit_follows_the_rule_however_the_rows_are_split(rule, batches):
 
 def test_gmlvq_descends_on_its_cost():
     batch, start = labelled(20, 0), labelled(6, 1)
-    state = np.vstack([start.points, np.random.default_rng(2).normal(size=(4, 4))])
+    state = np.vstack([start.rows, np.random.default_rng(2).normal(size=(4, 4))])
 
     def cost(state):
         total = 0
@@ -99,37 +101,37 @@ def test_gmlvq_descends_on_its_cost():
             total += 1 / (1 + math.exp(-8 * (a - b) / (a + b)))
         return total
 
-    gradient = relevance.gradient(batch, start, state[6:])
-    np.testing.assert_allclose(gradient, slopes(cost, state), atol=1e-6)
+    gradient = gmlvq.gradient(batch, start, state[6:])
+    np.testing.assert_allclose(gradient, numerical_gradient(cost, state), atol=1e-6)
 
 
 def test_the_soft_rule_descends_on_its_cost():
     data, start = labelled(40, 0, d=8), labelled(6, 1, d=8)
-    drawn = np.random.default_rng(2).integers(40, size=(3, soft.BATCH))
-    rows = data.points[drawn[0]] + 0.3 * (data.points[drawn[1]] - data.points[drawn[2]])
+    drawn = np.random.default_rng(2).integers(40, size=(3, BATCH))
+    rows = data.rows[drawn[0]] + 0.3 * (data.rows[drawn[1]] - data.rows[drawn[2]])
 
     def cost(points):
         total = 0
         for row, label in zip(rows.tolist(), data.codes[drawn[0]], strict=True):
             weights = np.array([square(point, row) ** -1.5 for point in points.tolist()])
             share = weights[start.codes == label].sum() / weights.sum()
-            total += (1 - share**soft.Q) / soft.Q
+            total += (1 - share**0.3) / 0.3
         return total
 
-    # So low a sharpness leaves no weight out, and so small a radius softens no distance.
-    moments, radius, recipe = np.zeros((2, 6, 8)), 0.01, soft.Recipe(1.5, 0.3)
-    end = soft.descend(data, drawn, start, np.full(6, radius), moments, np.ones(1), recipe)
-    downhill = -slopes(cost, start.points)
+    # So low an inverse temperature drops no weight; so small a radius softens no distance.
+    moments, radius = np.zeros((2, 6, 8)), 0.01
+    end = soft.descend(data, drawn, start, np.full(6, radius), moments, np.ones(1), 1.5, 0.3)
+    downhill = -numerical_gradient(cost, start.rows)
     np.testing.assert_allclose(moments[0] * 10 * 2 * 1.5 / radius, downhill, atol=1e-4)
-    assert np.array_equal(np.sign(end.points - start.points), np.sign(downhill))
+    assert np.array_equal(np.sign(end.rows - start.rows), np.sign(downhill))
 
 
 @given(st.integers(0, 2**32), st.integers(1, 70), st.integers(1, 5))
-def test_contenders_are_the_first_nearest_on_each_side(seed, n, d):
+def test_like_and_unlike_prototypes_are_the_first_nearest_on_each_side(seed, n, d):
     rng = np.random.default_rng(seed)
     rows, points = (rng.integers(4, size=(size, d)).astype(float) for size in (5, n))
     codes, labels = rng.integers(3, size=5), rng.integers(3, size=n)
-    index, squares = contenders(rows, codes, points, labels, places=2)
+    index, squares = like_and_unlike(LabelledRows(rows, codes), LabelledRows(points, labels), k=2)
     for at, row in enumerate(rows):
         for side, own in enumerate([True, False]):
             best = [k for k in by_distance(points, row) if (labels[k] == codes[at]) == own][:2]

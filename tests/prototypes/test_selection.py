@@ -3,37 +3,29 @@ import pytest
 
 from tests.prototypes.samples import blobs
 from voronet import LVQ
-from voronet.prototypes import effort, training
-from voronet.prototypes.data import Labelled
-from voronet.prototypes.relocation import relocate
-from voronet.prototypes.selection import folds, race
-from voronet.prototypes.tiles import contenders
+from voronet.prototypes import settings
+from voronet.prototypes.distances import like_and_unlike
+from voronet.prototypes.lvq import effort, training
+from voronet.prototypes.lvq.racing import select_by_racing
+from voronet.prototypes.lvq.relocation import relocate
+from voronet.support.arrays import LabelledRows
 
 # Each row's one feature is its number.
-DATA = Labelled(np.arange(1000.0)[:, None], np.r_[[0] * 990, [1] * 9, 2].astype(np.int32))
+DATA = LabelledRows(np.arange(1000.0)[:, None], np.r_[[0] * 990, [1] * 9, 2].astype(np.int32))
 
 
 def raced(errors, share, slack=0.0):
     """The winner, and each option's trials, where option k misses the rows below errors[k]."""
     trials = np.zeros(len(errors), int)
 
-    def examiner(_, held_out):
-        def examine(k):
-            trials[k] += 1
-            return held_out.points[:, 0] >= errors[k]
-
-        return examine
+    def evaluate(rest, held_out, alive):
+        assert set(rest.codes) == {0, 1, 2}
+        assert sorted(np.r_[rest.rows, held_out.rows][:, 0]) == list(range(1000))
+        trials[alive] += 1
+        return [held_out.rows[:, 0] >= errors[k] for k in alive]
 
     shares = [share] * len(errors)
-    return race(DATA, shares, examiner, np.random.default_rng(0), slack=slack), trials.tolist()
-
-
-def test_folds_hold_out_each_row_once_and_leave_every_class_to_train_on():
-    parts = list(folds(DATA, np.random.default_rng(0)))
-    assert sorted(np.concatenate([held.points[:, 0] for _, held in parts])) == list(range(999))
-    for rest, held in parts:
-        assert set(rest.codes) == {0, 1, 2}
-        assert sorted(np.r_[rest.points, held.points][:, 0]) == list(range(1000))
+    return select_by_racing(DATA, shares, evaluate, np.random.default_rng(0), slack), list(trials)
 
 
 def test_close_options_are_tried_on_every_fold_and_hopeless_ones_on_one():
@@ -52,16 +44,16 @@ def test_a_race_keeps_to_its_budget(share):
 def test_where_trials_cost_too_much_the_final_run_gets_their_budget(monkeypatch):
     runs, train = [], training._train
     monkeypatch.setattr(training, "_train", lambda *args: runs.append(args) or train(*args))
-    monkeypatch.setattr(effort, "_FINAL", 4e7)
-    monkeypatch.setattr(effort, "CHOICE", 4e7)
+    monkeypatch.setattr(settings, "FINAL_OPERATIONS", 4e7)
+    monkeypatch.setattr(settings, "SELECTION_OPERATIONS", 4e7)
     LVQ(3).fit(*blobs(100))
-    [(_, _, plan, _, _)] = runs
-    assert plan.steps == pytest.approx(2 * effort.final_steps("soft", 100, 3, 4), abs=1)
+    [(_, _, options, _, _)] = runs
+    assert options.steps == pytest.approx(2 * effort.final_steps("soft", 100, 3, 4), abs=1)
 
 
 def test_an_idle_prototype_moves_to_the_misclassified_rows():
-    data = Labelled(np.array([[0.0], [1], [5], [9], [10], [11]]), np.array([0, 0, 1, 0, 0, 0]))
-    start = Labelled(np.array([[0.5], [5], [-30]]), np.array([0, 1, 1]))
-    end, moved = relocate(data, start, *contenders(*data, *start, places=2))
+    data = LabelledRows(np.array([[0.0], [1], [5], [9], [10], [11]]), np.array([0, 0, 1, 0, 0, 0]))
+    start = LabelledRows(np.array([[0.5], [5], [-30]]), np.array([0, 1, 1]))
+    end, moved = relocate(data, start, *like_and_unlike(data, start, k=2))
     assert moved.tolist() == [2]
-    assert (end.points.ravel().tolist(), end.codes.tolist()) == ([0.5, 5, 10], [0, 1, 0])
+    assert (end.rows.ravel().tolist(), end.codes.tolist()) == ([0.5, 5, 10], [0, 1, 0])

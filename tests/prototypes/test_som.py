@@ -10,8 +10,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from tests.prototypes.samples import blobs, by_distance, square
 from voronet import SOM
-from voronet.prototypes import maps
-from voronet.prototypes.grid import TOPOLOGIES, Grid
+from voronet.prototypes.som import training
+from voronet.prototypes.som.lattice import TOPOLOGIES, Lattice
 
 X, y = blobs(120)
 each_topology = pytest.mark.parametrize("topology", TOPOLOGIES)
@@ -35,14 +35,14 @@ def test_a_batch_pass_takes_weighted_means(topology, sigma):
     winners = [by_distance(units, row)[0] for row in X]
     weights = [[neighbourhood(place, grid[k], sigma) for k in winners] for place in grid]
     expected = [np.average(X, axis=0, weights=own) for own in weights]
-    result = maps.batch_pass(X, units, Grid(5, 7, topology == "hexagonal"), sigma)
+    result = training.batch_pass(X, units, Lattice(5, 7, topology == "hexagonal"), sigma)
     np.testing.assert_allclose(result, expected, atol=1e-12)
 
 
 @each_topology
 def test_an_online_pass_is_kohonens_rule(topology):
     units, grid = blobs(35, 1)[0], places(5, 7, topology)
-    result = maps.online_pass(X, units, Grid(5, 7, topology == "hexagonal"), 0.8, [0.4, 0.1])
+    result = training.online_pass(X, units, Lattice(5, 7, topology == "hexagonal"), 0.8, [0.4, 0.1])
     for t, row in enumerate(X):
         winner, rate = by_distance(units, row)[0], 0.4 - 0.3 * t / len(X)
         for k, place in enumerate(grid):

@@ -7,53 +7,70 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from voronet.core import validation
+from voronet.core import frames, validation
 from voronet.core.codebook import Codebook
+from voronet.core.embedding import Embedding
+from voronet.core.integers import require_integers_apart
 from voronet.core.precision import LARGEST_VALUE
 from voronet.search import Searcher
 from voronet.search.batches import Labeller
+from voronet.support import seeds
 
 
 def checked_rows(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:
     """`X` as finite floats. With `reset` its columns are recorded, otherwise they must match."""
     if not reset:
         check_is_fitted(estimator, "codebook_")
-    if np.ma.is_masked(X):
+    if frames.is_frame(X):
+        if not reset and feature_names(estimator) is None:
+            frames.require_in_order(X)
+        X = _with_text_names(X, None if reset else feature_names(estimator))
+        frames.require_no_times(X)
+    elif np.ma.is_masked(X):
         X = validation.as_table(X)
     types = [np.float64, np.float32]
     rows = validate_data(estimator, X, reset=reset, dtype=types, ensure_all_finite=False)
     validation.require_finite(rows, feature_names(estimator))
     if max(float(rows.max()), -float(rows.min())) > LARGEST_VALUE:
-        problem = f"values beyond {LARGEST_VALUE:g} are too large; rescale the features"
-        raise validation.RowError(int(abs(rows).max(axis=1).argmax()), None, problem)
+        raise validation.RowError(int(abs(rows).max(axis=1).argmax()), None, Embedding().fault)
     return rows
 
 
-def checked_labels(classifier: Any, y: Any, n_rows: int) -> np.ndarray:
-    """`y` as one class label a row; measurements such as 0.37 are refused."""
+def _with_text_names(frame: Any, known: frames.Names) -> Any:
+    """scikit-learn compares only names that are all text, and reads other frames by position."""
+    if not hasattr(frame, "set_axis") or all(type(key) is str for key in frame.columns):
+        return frames.select_features(frame, None)
+    frame = frames.select_features(frame, known)
+    names = frames.column_names(frame)
+    return frame if names is None else frame.set_axis(list(names), axis=1)
+
+
+def checked_table(classifier: Any, X: Any, y: Any, reset: bool) -> tuple[np.ndarray, np.ndarray]:
+    """`checked_rows`, and one class label for each; measurements such as 0.37 are refused."""
+    rows = checked_rows(classifier, X, reset=reset)
     if y is None:
         name = type(classifier).__name__
         raise ValueError(f"{name} requires y to be passed, but the target y is None")
     column_or_1d(y, warn=True)
-    labels = validation.as_labels(y, n_rows)
+    labels = validation.as_labels(y, len(rows))
     if labels.dtype.kind == "f":
         check_classification_targets(labels)
-    return labels
+    require_integers_apart(X, rows, labels)
+    return rows, labels
 
 
-def feature_names(estimator: Any) -> validation.Names:
+def feature_names(estimator: Any) -> frames.Names:
     """The names of the columns that `estimator` was fitted on."""
     names = getattr(estimator, "feature_names_in_", None)
     return None if names is None else tuple(names)
 
 
-def classify(codebook: Codebook, rows: np.ndarray) -> np.ndarray:
+def classify(book: Codebook, rows: np.ndarray) -> np.ndarray:
     """The codebook's exact label for each row; a tie goes to the first class."""
-    return Labeller(codebook, Searcher(codebook.sites, codebook.codes), codebook.classes).label(
-        rows
-    )
+    return Labeller(book, Searcher(book.sites, book.codes), book.classes).label(rows)
 
 
 def generator(random_state: Any) -> np.random.Generator:
-    """A generator for a seed, a RandomState or None."""
-    return np.random.default_rng(check_random_state(random_state).randint(2**31))
+    """As in scikit-learn, a number seeds a RandomState, and None stands for NumPy's global one."""
+    is_generator = isinstance(random_state, np.random.Generator)
+    return seeds.generator(random_state if is_generator else check_random_state(random_state))

@@ -9,12 +9,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from voronet import limits
 from voronet.core.codebook import Codebook
+from voronet.core.integers import require_integers_apart
 from voronet.core.validation import as_labels
-from voronet.prototypes import inputs, maps
-from voronet.prototypes.frame import choose_frame
-from voronet.prototypes.grid import TOPOLOGIES, Grid
-from voronet.prototypes.tiles import nearest
+from voronet.prototypes import inputs
+from voronet.prototypes.frame import restored, training_frame
+from voronet.prototypes.som import training
+from voronet.prototypes.som.lattice import TOPOLOGIES, Lattice
 from voronet.prototypes.voting import label_by_vote
+from voronet.search import queries
+from voronet.support.arrays import lengths
 from voronet.support.parameters import require_choice, require_count, require_positive
 
 _LONGEST_SIDE = 2000
@@ -36,7 +39,7 @@ class SOM(BaseEstimator):
         closely, and a wider one gives a smoother map.
     passes : int
         Passes over the rows. One pass samples at most 20,000 rows, or 50 a unit if that is more.
-    random_state : int, RandomState or None
+    random_state : int, RandomState, Generator or None
 
     Attributes
     ----------
@@ -82,31 +85,33 @@ class SOM(BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train the map on `X` alone, then label its units by the vote of `y`, if given."""
-        grid = self._checked_grid()
+        lattice = self._checked_lattice()
         rows = inputs.checked_rows(self, X, reset=True)
-        limits.check_table(grid.height * grid.width, rows.shape[1])
+        n = lattice.height * lattice.width
+        limits.check_table(n, rows.shape[1])
         labels = None if y is None else as_labels(y, len(rows))
-        rng, frame = inputs.generator(self.random_state), choose_frame(rows)
-        work, n = frame.inward(rows), grid.height * grid.width
+        require_integers_apart(X, rows, np.arange(len(rows)) if labels is None else labels)
+        rng = inputs.generator(self.random_state)
+        frame, dtype = training_frame(rows)
+        work = frame.apply_as(rows, dtype)
         if self.init == "pca":
-            units = maps.principal_plane(work, grid, rng)
+            units = training.principal_plane(work, lattice, rng)
         else:
             units = work[rng.choice(len(work), n, replace=n > len(work))]
-        online = self.method == "online"
-        units = maps.organise(
-            work, units, grid, rng, online=online, passes=self.passes, sigma=self.sigma
-        )
-        self._grid, self.prototypes_ = grid, frame.outward(units)
+        units = training.organise(work, units, lattice, rng, self.sigma, self.method, self.passes)
+        self._lattice = lattice
+        self.prototypes_ = restored(frame, units)
         names = inputs.feature_names(self)
         self._units = Codebook(self.prototypes_, feature_names=names, dtype=rows.dtype)
-        self.codebook_, kept = self._units, np.arange(n)
-        if labels is not None:
+        if labels is None:
+            self.codebook_, kept = self._units, np.arange(n)
+        else:
             self.codebook_, kept = label_by_vote(self._units, rows, labels)
         self.dropped_units_ = np.setdiff1d(np.arange(n), kept)
         self.classes_ = self.codebook_.classes
         return self
 
-    def _checked_grid(self) -> Grid:
+    def _checked_lattice(self) -> Lattice:
         if np.array(self.shape, dtype=object).shape != (2,):
             raise ValueError(f"shape must be (rows, columns), such as (10, 10), not {self.shape!r}")
         for side in self.shape:
@@ -117,7 +122,7 @@ class SOM(BaseEstimator):
         require_choice("init", self.init, ("pca", "sample"))
         require_positive("sigma", self.sigma, _LONGEST_SIDE)
         require_count("passes", self.passes, least=0)
-        return Grid(int(self.shape[0]), int(self.shape[1]), self.topology == "hexagonal")
+        return Lattice(int(self.shape[0]), int(self.shape[1]), self.topology == "hexagonal")
 
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row's nearest labelled unit; fitted without labels, its number."""
@@ -139,20 +144,19 @@ class SOM(BaseEstimator):
     def quantization_error(self, X: Any) -> float:
         """The mean distance from a row to its nearest unit."""
         rows = inputs.checked_rows(self, X, reset=False)
-        gaps = rows - self._units.decode(self._units.encode(rows))
-        return float(np.linalg.norm(gaps, axis=1).mean())
+        return float(lengths(rows - self.prototypes_[self._units.encode(rows)]).mean())
 
     def topographic_error(self, X: Any) -> float:
         """The share of rows whose two nearest units are not neighbours; diagonals count."""
         rows = inputs.checked_rows(self, X, reset=False)
-        frame = choose_frame(rows, self.prototypes_)._replace(dtype=np.dtype(float))
-        (first, second), _ = nearest(frame.inward(rows), frame.inward(self.prototypes_), places=2)
-        return float(np.mean(~self._grid.touching(first, second)))
+        _, units = queries.nearest(self.prototypes_, rows, k=min(2, len(self.prototypes_)))
+        return float(np.mean(~self._lattice.touching(units[:, 0], units[:, -1])))
 
     def u_matrix(self) -> np.ndarray:
         """Each unit's mean distance to its neighbours, in the shape of the map."""
         check_is_fitted(self, "codebook_")
-        (a, b), n = self._grid.neighbours(), len(self.prototypes_)
-        gaps = np.linalg.norm(self.prototypes_[a] - self.prototypes_[b], axis=1)
+        a, b = self._lattice.neighbours()
+        n = len(self.prototypes_)
+        gaps = lengths(self.prototypes_[a] - self.prototypes_[b])
         means = np.bincount(a, gaps, n) / np.bincount(a, minlength=n).clip(min=1)
-        return means.reshape(self._grid[:2])
+        return means.reshape(self._lattice[:2])

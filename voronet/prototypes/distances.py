@@ -1,4 +1,4 @@
-"""Distances from one row to prototypes that keep moving, which no index could follow.
+"""Brute-force search among prototypes that keep moving, which no index could follow.
 
 Prototypes lie in tiles of shape (features, LANES), so that one vector holds one feature of many.
 Distances come from differences, which lose nothing to cancellation.
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from voronet.support import simd
+from voronet.support.arrays import LabelledRows
 from voronet.support.jit import inline, kernel
 
 LANES = 32
@@ -27,7 +28,8 @@ def tiled(points: np.ndarray, codes: np.ndarray | int = 0) -> Tiles:
     n, d = points.shape
     padded = np.full((n + -n % LANES, d), np.inf, points.dtype)
     classes = np.full(len(padded), -1, np.int32)
-    padded[:n], classes[:n] = points, codes
+    padded[:n] = points
+    classes[:n] = codes
     values = padded.reshape(-1, LANES, d).transpose(0, 2, 1).copy()
     return Tiles(values, classes, np.empty(len(padded), points.dtype))
 
@@ -91,23 +93,27 @@ def _rank(
                     squares[k] = np.inf
 
 
-def _ranked(
-    rows: np.ndarray, codes: np.ndarray, tiles: Tiles, sides: int, places: int
-) -> tuple[np.ndarray, np.ndarray]:
-    index = np.empty((sides, places, len(rows)), np.int64)
+def _ranked(data: LabelledRows, tiles: Tiles, *shape: int) -> tuple[np.ndarray, np.ndarray]:
+    index = np.empty((*shape, len(data.rows)), np.int64)
     squares = np.empty(index.shape)
-    _rank(rows, codes.astype(np.int32), tiles, index, squares)
+    _rank(data.rows, data.codes.astype(np.int32), tiles, index, squares)
     return index, squares
 
 
-def nearest(rows: np.ndarray, points: np.ndarray, places: int = 1) -> tuple[np.ndarray, np.ndarray]:
-    """The numbers and squared distances, each (places, rows), of every row's nearest points."""
-    index, squares = _ranked(rows, np.zeros(len(rows)), tiled(points), 1, places)
-    return index[0], squares[0]
+def nearest(rows: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The number of each row's nearest point, and its squared distance."""
+    index, squares = _ranked(LabelledRows(rows, np.zeros(len(rows))), tiled(points), 1, 1)
+    return index[0, 0], squares[0, 0]
 
 
-def contenders(
-    rows: np.ndarray, codes: np.ndarray, points: np.ndarray, labels: np.ndarray, places: int = 1
+def like_and_unlike(
+    data: LabelledRows, prototypes: LabelledRows, k: int = 1
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As `nearest`, but (2, places, rows): among the row's own class, then among its rivals."""
-    return _ranked(rows, codes, tiled(points, labels), 2, places)
+    """As `nearest`, but (2, k, rows): the k nearest of the row's class, then of the others."""
+    return _ranked(data, tiled(*prototypes), 2, k)
+
+
+def correct(data: LabelledRows, prototypes: LabelledRows) -> np.ndarray:
+    """Whether each row is strictly nearer to a prototype of its own class than to any other."""
+    like, unlike = like_and_unlike(data, prototypes)[1][:, 0]
+    return like < unlike

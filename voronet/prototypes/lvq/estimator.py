@@ -7,12 +7,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from voronet.core.codebook import Codebook
+from voronet.core.labels import class_indices
 from voronet.core.validation import as_labels
-from voronet.prototypes import inputs, online, streaming, training
-from voronet.prototypes.data import Labelled
+from voronet.prototypes import inputs
 from voronet.prototypes.frame import extent_of
-from voronet.prototypes.plan import class_codes, make_plan
-from voronet.prototypes.training import Fit
+from voronet.prototypes.lvq import streaming, training
+from voronet.prototypes.lvq.options import RULES, checked_options
+from voronet.support.arrays import LabelledRows
 
 
 class LVQ(ClassifierMixin, BaseEstimator):
@@ -33,7 +34,7 @@ class LVQ(ClassifierMixin, BaseEstimator):
         The first rate, at most 0.1. It falls from there. The default depends on `method`.
     steps : int, optional
         How many rows training draws. The default grows with the table, up to a limit.
-    random_state : int, RandomState or None
+    random_state : int, RandomState, Generator or None
 
     Attributes
     ----------
@@ -70,20 +71,21 @@ class LVQ(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Place and train the prototypes."""
-        rows, labels = self._checked(X, y, reset=True)
-        classes = np.unique(labels)
-        plan, rng = make_plan(self, classes), inputs.generator(self.random_state)
-        start, end = training.fit(rows, class_codes("y", labels, classes), plan, rng)
+        rows, labels = inputs.checked_table(self, X, y, reset=True)
+        classes, codes = np.unique(labels, return_inverse=True)
+        options = checked_options(self, classes)
+        rng = inputs.generator(self.random_state)
+        start, end = training.fit(rows, codes.astype(np.int32), options, rng)
         # Training judged by rounded distances; this judges by the ones that `predict` uses.
-        books = [self._codebook(fit, classes, rows.dtype) for fit in (end, start)]
+        books = [self._codebook(classes, rows.dtype, *trained) for trained in (end, start)]
         book = max(books, key=lambda book: np.sum(inputs.classify(book, rows) == labels))
-        prototypes = Labelled(book.points, book.codes.astype(np.int32))
+        prototypes = LabelledRows(book.points, book.codes.astype(np.int32))
         self._stream = streaming.Stream(prototypes, extent_of(rows, book.points))
         return self._adopt(book)
 
     def _is_online(self) -> bool:
-        if self.method not in online.RULES:
-            raise AttributeError(f"partial_fit needs a method among {online.RULES}")
+        if self.method not in RULES:
+            raise AttributeError(f"partial_fit needs a method among {RULES}")
         return True
 
     @available_if(_is_online)
@@ -95,40 +97,39 @@ class LVQ(ClassifierMixin, BaseEstimator):
         `n_prototypes`, misclassified rows become prototypes too.
         """
         first = not hasattr(self, "codebook_")
-        rows, labels = self._checked(X, y, reset=first)
+        rows, labels = inputs.checked_table(self, X, y, reset=first)
         known = np.unique(labels if classes is None else as_labels(classes))
         if not first:
             if classes is not None and not np.array_equal(known, self.classes_):
                 raise ValueError(f"classes must stay {self.classes_.tolist()}, as at first")
-            if not self.codebook_.is_plain:
+            if not self.codebook_.embedding.is_identity:
                 raise ValueError("partial_fit cannot go on from a fit with method='gmlvq'")
             known = self.classes_
-        plan = make_plan(self, known)
-        batch = Labelled(np.array(rows, dtype=float, order="C"), class_codes("y", labels, known))
+        options = checked_options(self, known)
+        codes = class_indices(labels, known).astype(np.int32)
+        batch = LabelledRows(np.array(rows, dtype=float, order="C"), codes)
         if first:
             rng = inputs.generator(self.random_state)
-            self._stream = streaming.begin(batch, plan, len(known), rng)
-        self._stream = streaming.proceed(self._stream, batch, plan, len(known))
+            self._stream = streaming.begin(batch, options, len(known), rng)
+        self._stream = streaming.proceed(self._stream, batch, options, len(known))
         dtype = rows.dtype if first else self.codebook_.dtype
-        return self._adopt(self._codebook(Fit(self._stream.prototypes), known, dtype))
+        return self._adopt(self._codebook(known, dtype, self._stream.prototypes, None))
 
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row's nearest prototype; a tie goes to the first class."""
         rows = inputs.checked_rows(self, X, reset=False)
         return inputs.classify(self.codebook_, rows)
 
-    def _checked(self, X: Any, y: Any, *, reset: bool) -> tuple[np.ndarray, np.ndarray]:
-        rows = inputs.checked_rows(self, X, reset=reset)
-        return rows, inputs.checked_labels(self, y, len(rows))
-
-    def _codebook(self, fit: Fit, classes: np.ndarray, dtype: np.dtype) -> Codebook:
-        points, codes = fit.prototypes
+    def _codebook(
+        self, classes: np.ndarray, dtype: np.dtype, prototypes: LabelledRows, matrix: Any
+    ) -> Codebook:
+        points, codes = prototypes
         return Codebook(
             points,
             classes[codes],
-            matrix=fit.matrix,
+            matrix=matrix,
             # Without a shift, the matrix would round away the detail of far-offset rows.
-            shift=None if fit.matrix is None else np.median(points, axis=0),
+            shift=None if matrix is None else np.median(points, axis=0),
             classes=classes,
             feature_names=inputs.feature_names(self),
             dtype=dtype,
