@@ -1,6 +1,6 @@
 """The one place where numba's options are set. Importing this module imports numba."""
 
-import hashlib
+import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -10,16 +10,13 @@ from typing import Any
 import numba
 from llvmlite import binding
 
-_SHARED = ("support/jit.py", "support/simd.py", "core/precision.py", "search/indexes.py")
+from voronet.support.kernel_cache import TolerantCache, fingerprint
 
-
-@cache
-def _fingerprint(folder: Path) -> str:
-    """A digest of all the source that a kernel in `folder` may have compiled into it."""
-    here = Path(__file__)
-    shared = [here.parents[1] / name for name in _SHARED]
-    texts = [path.read_bytes() for path in shared + sorted(folder.glob("*.py"))]
-    return hashlib.sha256(b"".join(texts)).hexdigest()[:12]
+if numba.config.DISABLE_JIT:
+    raise ValueError(
+        "NUMBA_DISABLE_JIT is set, but this job needs voronet's compiled kernels, "
+        "which cannot be interpreted; unset it"
+    )
 
 
 @cache
@@ -31,13 +28,15 @@ def has_wide_vectors() -> bool:
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on first use, to run without the GIL, and cache it where possible.
 
-    It may use code and constants from its own package, and from the files in `_SHARED`.
+    It may use any code and constants that its own module, or the caller's, imports.
     """
     dispatcher = numba.njit(function, nogil=True, error_model="numpy")
+    caller = inspect.currentframe().f_back  # type: ignore[union-attr]
+    files = Path(inspect.getfile(function)), Path(inspect.getfile(caller))  # type: ignore[arg-type]
     with suppress(RuntimeError, OSError):  # no folder is writable: compile anew in each process
         # numba names the cache after the function, and watches only the function's own file.
-        function.__qualname__ += "_" + _fingerprint(Path(function.__code__.co_filename).parent)
-        dispatcher.enable_caching()
+        function.__qualname__ += "_" + fingerprint(*files)
+        dispatcher._cache = TolerantCache(function)
     return dispatcher
 
 
@@ -47,9 +46,12 @@ def inline(function: Callable[..., Any], **options: bool) -> Any:
     return numba.njit(function, error_model="numpy", forceinline=True, **private, **options)
 
 
-def borrowing(function: Callable[..., Any]) -> Any:
+def inline_no_refcount(function: Callable[..., Any]) -> Any:
     """As `inline`, for a function that neither makes nor returns an array.
 
     It counts no references to its arguments, which in a hot loop costs more than the arithmetic.
     """
     return inline(function, _nrt=False)
+
+
+borrowing = inline_no_refcount  # SHIM
