@@ -7,6 +7,8 @@ import pytest
 
 import voronet
 from tests.cli.reference import nearest, read_csv, write_queries
+from voronet.core.embedding import METRICS
+from voronet.support import choices
 
 
 @pytest.mark.parametrize(
@@ -82,21 +84,14 @@ def test_scaled_prototypes(cli, options):
     assert np.mean(cli.labels("m.onnx wine.csv") == read_csv("wine.csv")[1]) > 0.95
 
 
-def test_the_choices_are_those_of_lvq():
-    from voronet.cli.compile import command
-    from voronet.prototypes import INITS, METHODS
-
-    choices = {option.name: getattr(option.type, "choices", ()) for option in command.params}
-    assert (set(choices["method"]), set(choices["init"])) == (set(METHODS), set(INITS))
+def test_the_metrics_are_the_librarys():
+    assert tuple(METRICS) == choices.METRIC_NAMES
 
 
-def test_slips_are_pointed_out(cli):
-    rows = [f"{n},{n * n % 7}.5,{'Cat' if n == 3 else 'cat'},{n * n}\n" for n in range(30)]
-    Path("a.csv").write_text("id,x,k,z\n" + "".join(rows))
-    warnings = cli.run("compile a.csv --label k").stderr
-    assert "row 5, column 'k': 'Cat' looks like 'cat'" in warnings
-    assert "column 'id': it counts the rows" in warnings
-    assert "column 'z': it is taken for the labels" in cli.run("compile a.csv --ignore k").stderr
+def test_a_rare_lookalike_label_is_pointed_out(cli):
+    rows = [f"{n * n % 7}.5,{'Cat' if n == 3 else 'cat'}\n" for n in range(30)]
+    Path("a.csv").write_text("x,k\n" + "".join(rows))
+    assert "row 5, column 'k': 'Cat' looks like 'cat'" in cli.run("compile a.csv").stderr
     assert not cli.run("compile wine.csv").stderr
 
 

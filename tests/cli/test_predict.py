@@ -72,8 +72,3 @@ def test_words_in_a_feature_may_be_the_labels_only_when_compiling(cli):
     Path("bare.csv").write_text("1,2,3,a\n4,5,6,b\n")
     cli.ok("compile bare.csv -o m.vnet")
     assert "--label" not in cli.refusal("predict m.vnet t.csv")
-
-
-def test_a_cell_past_the_limit(cli, model):
-    Path("q.csv").write_text("x,y,note\n1,2," + "a" * 140_000)
-    assert "a cell is too long" in cli.refusal(f"predict {model} q.csv --separator ,")

@@ -25,10 +25,10 @@ PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subproce
     [
         ("--help", HEAVY | {"numpy"}),
         ("compile --help", HEAVY | {"numpy"}),
-        ("compile iris.csv -o new.onnx", HEAVY - {"onnx"}),
-        ("predict m.vnet iris.csv", HEAVY),
+        ("compile iris.csv -o new.onnx", HEAVY - {"onnx", "pyarrow"}),
+        ("predict m.vnet iris.csv", HEAVY - {"pyarrow"}),
         ("compile digits-train.csv -o new.onnx", HEAVY - {"onnx", "pyarrow"}),
-        ("predict m.onnx iris.csv", HEAVY - {"onnxruntime"}),
+        ("predict m.onnx iris.csv", HEAVY - {"onnxruntime", "pyarrow"}),
     ],
 )
 def test_a_small_job_loads_only_what_it_needs(cli, line, unwanted):

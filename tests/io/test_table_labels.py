@@ -6,12 +6,25 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from voronet.io.tables.labels import as_cell, as_typed, lookalikes
+from voronet.io.tables.labels import as_cell, as_typed, lookalikes, respelt
 
 
 @pytest.mark.parametrize("odd", ["007", "NA", "1.0", "é", "+1", "-0", "1e3", "٣", str(2**63)])
 def test_one_label_that_is_no_plain_integer_keeps_all_as_text(odd):
-    assert as_typed(["1", odd]).tolist() == ["1", odd]
+    assert as_typed(["2", odd]).tolist() == ["2", odd]
+
+
+@pytest.mark.parametrize("other", ["7.0", "007", "+7", "0.7e1"])
+def test_two_spellings_of_a_number_are_classes_only_among_words(other):
+    with pytest.raises(ValueError, match=r"row 2: the labels .* and '7' are one number"):
+        as_typed(["7", "7", other])
+    assert as_typed(["7", other, "x"]).tolist() == ["7", other, "x"]
+
+
+def test_another_file_may_spell_the_numbers_otherwise():
+    assert respelt(np.array(["2.0", "1.0"]), np.array([1, 2])).tolist() == [2, 1]
+    assert respelt(np.array([2, 3]), np.array(["1.0", "2.0"])).tolist() == ["2.0", "3"]
+    assert respelt(np.array([7]), np.array(["007", "x"])).tolist() == [7]
 
 
 def test_plain_integers_become_integers():

@@ -18,7 +18,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from voronet.io.tables import Options, bulk, columns, dat, grid, npz, open_table, parquet, text
+from voronet.io.tables import ReadOptions, columns, dat, delimited, npz, open_table, parquet, text
 from voronet.io.tables.dataset import read_dataset
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -39,14 +39,15 @@ def in_tmp_path(tmp_path, monkeypatch):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Let a few rows reach the code that reads long files."""
-    monkeypatch.setattr(grid, "_HEAD_ROWS", 4)
-    monkeypatch.setattr(text, "_BLOCK_CHARACTERS", 60)
+    monkeypatch.setattr(text, "_HEAD_ROWS", 4)
+    monkeypatch.setattr(delimited, "_FEWEST_CHARACTERS", 60)
+    monkeypatch.setattr(delimited, "_MOST_CHARACTERS", 60)
 
 
 def read(content, name="t.csv", label=None, ignore=(), **options):
     if content is not None:
         Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    with open_table(name, Options(**options)) as table:
+    with open_table(name, ReadOptions(**options)) as table:
         return read_dataset(table, *columns.for_training(table, label, ignore))
 
 
@@ -69,6 +70,10 @@ SPELLINGS = {
     "decimal commas and tabs": EUROPEAN.replace(";", "\t"),
     "decimal commas in quotes": re.sub(r"(\d)\.(\d+)", r'"\1,\2"', PLAIN),
     "semicolons and points": PLAIN.replace(",", ";"),
+    "spaces": PLAIN.replace(",", "  ").replace("\n", " \n "),
+    "savetxt's header": "# " + PLAIN,
+    "savetxt's header and spaces": "# " + PLAIN.replace(",", " "),
+    "quoted empty last cells": PLAIN.replace("\n", ',""\n'),
     "bars": PLAIN.replace(",", "|"),
     "spaces around": PLAIN.replace(",", " , "),
     "all quoted": re.sub(r"([^,\n]+)", r' "\1"', PLAIN),
@@ -139,7 +144,6 @@ def test_a_fault_is_named_by_its_place(content, message):
         ("x;k\n1.500;a\n", "decimal", {".": [[1.5]], ",": [[1500]]}),
         ('x,k\n"1,500",a\n', "decimal", {",": [[1.5]], ".": [[1500]]}),
         ("1,5\ta;b\n2,5\ta;b\n", "separator", {"\t": [[1.5], [2.5]], ",": [[1], [2]]}),
-        ("x k\n1  a\n 2 b\n", "separator", {" ": [[1], [2]]}),
         ("400,class\n1,a\n2,a\n", "header", {1: [[1], [2]], 0: [[400], [1], [2]]}),
         ("0,1,2\n5,6,7\n", "header", {1: [[5, 6]], 0: [[0, 1], [5, 6]]}),
     ],
@@ -239,42 +243,73 @@ def test_what_is_written_comes_back_exactly(small_blocks, rows, separator, mark,
 
 
 CELLS = ["1", "2.5", " 3 ", '"4"', ' "5"', '"6"7', "", "a", '"a,b"', '"', "nan", "0x1", "1e", "\t"]
-CELLS += ['"a""b"', 'a"b', '""', '"a\n\nb"', "\ufeff1", "+1", "1_0", "1d2", "é"]
+CELLS += ['"a""b"', 'a"b', '""', '"a\n\nb"', "+1", "1d2", "é"]
+
+
+def read_by_the_standard_library(content, separator):
+    """Each row's line, numbers and label; or None if the table has a fault."""
+    reader = csv.reader(
+        io.StringIO(content), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    found, line = [], 1
+    try:
+        for cells in reader:
+            cells = [cell.strip() for cell in cells]
+            if line > 1 and any(cells):
+                x, y, label, *more = cells
+                if any(more) or not label or not np.isfinite([float(x), float(y)]).all():
+                    return None
+                found.append((line, [float(x), float(y)], label))
+            line = reader.line_num + 1
+    except (csv.Error, ValueError):
+        return None
+    return found
 
 
 @settings(with_fixtures, max_examples=300)
 @given(
-    rows=st.lists(st.lists(st.sampled_from(CELLS + ["8"] * 30), max_size=4), max_size=4),
-    separator=st.sampled_from(",\t "),
-    ignore=st.sampled_from([(), ("x",)]),
+    rows=st.lists(
+        st.lists(st.sampled_from(CELLS + ["8"] * 30), min_size=3, max_size=3)
+        | st.lists(st.sampled_from(CELLS), max_size=4),
+        max_size=4,
+    ),
+    separator=st.sampled_from(",;"),
 )
-def test_the_bulk_parser_changes_no_result(small_blocks, monkeypatch, rows, separator, ignore):
-    content = PLAIN + "1,2,a\n" + "\n".join(",".join(row) for row in rows)
-
-    def outcome():
-        try:
-            data = read(content.replace(",", separator), separator=separator, ignore=ignore)
-        except ValueError as error:
-            return str(error)
-        return data.values.tolist(), data.labels.tolist(), data.rows.tolist()
-
-    fast = outcome()
-    with monkeypatch.context() as patch:
-        patch.setattr(bulk, "parse_lines", lambda *arguments: None)
-        assert fast == outcome()
+def test_odd_cells_read_as_the_standard_library_reads_them(small_blocks, rows, separator):
+    content = (PLAIN + "1,2,a\n" + "\n".join(map(",".join, rows))).replace(",", separator)
+    expected = read_by_the_standard_library(content, separator)
+    try:
+        data = read(content, separator=separator)
+    except ValueError:
+        assert expected is None
+    else:
+        found = zip(data.rows.tolist(), data.values.tolist(), data.labels.tolist(), strict=True)
+        assert list(found) == expected
 
 
-def test_a_long_file_is_read_in_bulk_and_as_a_stream(small_blocks, monkeypatch):
+def test_a_long_file_is_a_stream(small_blocks):
     Path("t.csv").write_text(PLAIN + (BODY + "\n").replace("a", '"a"') * 50 + "1,oops,a\n")
-    slowly, convert = [], grid.Grid._convert
-    monkeypatch.setattr(grid.Grid, "_convert", lambda *a: slowly.append(1) or convert(*a))
     rows = []
     with open_table("t.csv") as table, refused("row 256, column 'y'"):
         for block in table.blocks([0, 1], 2):
             rows += block.rows.tolist()
     assert rows == [2, 3, 4, 5, *(row for row in range(6, rows[-1] + 1) if row % 5)]
     assert rows[-1] > 230
-    assert len(slowly) == 2  # the head, and the block with the fault
+
+
+def test_columns_come_typed_with_their_text_and_their_gaps():
+    Path("t.csv").write_text("x;town;on;k\n1,5;Bern;TRUE;007\n;;false;\n2; Rome ;True;7\n")
+    with open_table("t.csv") as table:
+        (batch,) = table.batches([0, 1, 2], [3])
+    typed = [column.to_pylist() for column in batch.typed]
+    assert typed == [[1.5, None, 2], ["Bern", None, "Rome"], [1, 0, 1]]
+    assert batch.stored[-1].to_pylist() == ["007", None, "7"]
+
+
+def test_a_dat_file_may_be_a_plain_table():
+    assert_sample(read(PLAIN, "t.dat"))
+    assert_sample(read(BODY.replace(",", " "), "t.dat"), names=())
+    assert read("5 a\n6 a\n", "t.dat").values.tolist() == [[5], [6]]
 
 
 def save_workbook(**sheets):
@@ -297,10 +332,12 @@ def test_a_workbook(small_blocks):
     with refused("choose a sheet with --part: 'one', 'two'"):
         read(None, "t.xlsx")
     assert_sample(read(None, "t.xlsx", part="one"))
-    with refused("t.xlsx, row 8, column 'y'"):
+    with refused("t.xlsx, row 8, column 'y': '#DIV/0!' is not a number"):
         read(None, "t.xlsx", part="two")
     save_workbook(data=[["x", "k"], [1.234, 1], ["2,5", 2.0]])
-    data = read(None, "t.xlsx")
+    with refused("--decimal ,"):
+        read(None, "t.xlsx")
+    data = read(None, "t.xlsx", decimal=",")
     assert (data.values.tolist(), data.labels.tolist()) == ([[1.234], [2.5]], [1, 2])
 
 
@@ -314,7 +351,7 @@ def test_parquet():
     assert_sample(saved(x=x, y=[Decimal(str(v)) for v in y], k=kinds, __index_level_0__=range(4)))
     assert saved(x=x.astype("f4"), k=kinds).values.dtype == np.float32
     assert saved(x=[1, 2], on=[True, False], k=[3, 4]).values.tolist() == [[1, 1], [2, 0]]
-    with refused("row 4, column 'x': NaN"):
+    with refused("row 4, column 'x': the cell is empty"):
         saved(x=[1, 2, 3, None], k=kinds)
     with refused("row 2, column 'k': the label is missing"):
         saved(x=[1, 2], k=["a", None])
@@ -367,8 +404,9 @@ def test_an_archive_of_several_blocks(monkeypatch, order, save):
 def test_memory_does_not_grow_with_a_streamed_file(monkeypatch, name):
     for module in (dat, npz, parquet):
         monkeypatch.setattr(module, "BLOCK_VALUES", 4096)
-    monkeypatch.setattr(text, "_BLOCK_CHARACTERS", 8192)
-    monkeypatch.setattr(grid, "_HEAD_ROWS", 40)
+    monkeypatch.setattr(delimited, "_FEWEST_CHARACTERS", 8192)
+    monkeypatch.setattr(delimited, "_MOST_CHARACTERS", 8192)
+    monkeypatch.setattr(text, "_HEAD_ROWS", 40)
     X = np.tile(np.arange(8.0), (30_000, 1))
     lines = "0,1,2,3,4,5,6,7\n" * len(X)
     if name == "t.npz":
@@ -378,7 +416,7 @@ def test_memory_does_not_grow_with_a_streamed_file(monkeypatch, name):
     else:
         content = ("8\n" + lines.replace(",", " ") if name == "t.dat" else lines).encode()
         Path(name).write_bytes(gzip.compress(content) if name.endswith("gz") else content)
-    with open_table(name, Options(header=0)) as table:
+    with open_table(name, ReadOptions(header=0)) as table:
         tracemalloc.start()
         sizes = [len(block.rows) for block in table.blocks(table.columns)]
         peak = tracemalloc.get_traced_memory()[1]

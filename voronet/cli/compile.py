@@ -6,8 +6,17 @@ import click
 
 from voronet.cli import options
 from voronet.cli.files import Outputs
-from voronet.cli.recipe import HeldOut, Recipe, Search, fitting, given, judging, searching
-from voronet.cli.report import Report
+from voronet.cli.printout import Printout
+from voronet.cli.training_options import (
+    FitOptions,
+    HeldOutFiles,
+    SearchOptions,
+    fitting,
+    given,
+    judging,
+    searching,
+)
+from voronet.support import choices
 
 
 @click.command("compile")
@@ -17,7 +26,7 @@ from voronet.cli.report import Report
 @click.option(
     "--minimize",
     "keep",
-    type=click.Choice(["training", "accuracy"]),
+    type=click.Choice(choices.MINIMIZE_KEEPS),
     help="Shrink the network, keeping every training row or a measured accuracy.",
 )
 @click.option(
@@ -35,13 +44,13 @@ from voronet.cli.report import Report
 @options.reporting
 def command(
     data: str,
-    recipe: Recipe,
+    fit_options: FitOptions,
     outputs: Outputs,
     keep: str | None,
     max_units: int | None,
     tolerance: float | None,
-    search: Search,
-    held_out: HeldOut,
+    search: SearchOptions,
+    held_out: HeldOutFiles,
     as_json: bool,
     **reading: Any,
 ) -> None:
@@ -51,17 +60,20 @@ def command(
     LVQ_PAK's .dat. Without -o, the report is printed and nothing is written.
     """
     goal = given(max_units=max_units, tolerance=tolerance, **vars(search))
-    _refuse_idle_options(keep, recipe, given(**goal, validation=held_out.validation))
+    _refuse_idle_options(keep, fit_options, given(**goal, validation=held_out.validation))
     outputs.check(data, held_out.validation, held_out.test, network=keep is not None)
 
     from voronet.cli import scoring, training
 
-    tables = training.read_tables(data, recipe, held_out, reading)
-    model = training.fit(tables.train, recipe)
+    tables = training.read_tables(data, fit_options, held_out, reading)
+    model = training.fit(tables.train, fit_options)
     if keep:
-        model = training.shrink(model.minimize, tables, recipe, keep=keep, **goal)
+        model = training.shrink(model.minimize, tables, fit_options, keep=keep, **goal)
 
-    report = Report()
+    report = Printout()
+    report.add_label_column(tables.train)
+    if not (keep or fit_options.prototypes):  # the estimate holds for the exact model only
+        scoring.add_leave_one_out(report, tables.train, fit_options)
     report.add_summary(model)
     if tables.test:
         score = scoring.score(model, tables.test)
@@ -70,7 +82,9 @@ def command(
     report.show(as_json)
 
 
-def _refuse_idle_options(keep: str | None, recipe: Recipe, settings: dict[str, Any]) -> None:
+def _refuse_idle_options(
+    keep: str | None, fit_options: FitOptions, settings: dict[str, Any]
+) -> None:
     """An option that would change nothing shows that the user expects another job."""
     for name in settings:
         option = "--" + name.removeprefix("n_").replace("_", "-")
@@ -78,5 +92,5 @@ def _refuse_idle_options(keep: str | None, recipe: Recipe, settings: dict[str, A
             raise click.UsageError(f"{option} needs --minimize accuracy.")
         if not keep:
             raise click.UsageError(f"{option} needs --minimize.")
-    if recipe.seed is not None and not (keep or recipe.prototypes):
+    if fit_options.seed is not None and not (keep or fit_options.prototypes):
         raise click.UsageError("--seed needs --prototypes or --minimize.")

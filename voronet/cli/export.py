@@ -5,7 +5,7 @@ import click
 import voronet
 from voronet.cli import options
 from voronet.cli.files import Outputs
-from voronet.cli.report import Report
+from voronet.cli.printout import Printout
 
 
 @click.command("export")
@@ -22,6 +22,6 @@ def command(model: str, outputs: Outputs, as_json: bool) -> None:
     if model.lower().endswith(".onnx"):
         raise ValueError(f"{model}: an ONNX file cannot be exported; compile with -o NAME.vnet")
     outputs.check(model)
-    report = Report()
+    report = Printout()
     report.add_files(outputs.write({"": voronet.load(model)}))
     report.show(as_json)

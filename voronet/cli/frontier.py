@@ -6,8 +6,16 @@ import click
 
 from voronet.cli import options
 from voronet.cli.files import Outputs
-from voronet.cli.recipe import HeldOut, Recipe, Search, fitting, given, judging, searching
-from voronet.cli.report import Report
+from voronet.cli.printout import Printout
+from voronet.cli.training_options import (
+    FitOptions,
+    HeldOutFiles,
+    SearchOptions,
+    fitting,
+    given,
+    judging,
+    searching,
+)
 
 
 @click.command("frontier")
@@ -20,10 +28,10 @@ from voronet.cli.report import Report
 @options.reporting
 def command(
     data: str,
-    recipe: Recipe,
+    fit_options: FitOptions,
     outputs: Outputs,
-    search: Search,
-    held_out: HeldOut,
+    search: SearchOptions,
+    held_out: HeldOutFiles,
     as_json: bool,
     **reading: Any,
 ) -> None:
@@ -36,13 +44,14 @@ def command(
 
     from voronet.cli import scoring, training
 
-    tables = training.read_tables(data, recipe, held_out, reading)
-    model = training.fit(tables.train, recipe)
-    frontier = training.shrink(model.frontier, tables, recipe, **given(**vars(search)))
+    tables = training.read_tables(data, fit_options, held_out, reading)
+    model = training.fit(tables.train, fit_options)
+    frontier = training.shrink(model.frontier, tables, fit_options, **given(**vars(search)))
     objective = search.objective or "units"
     sizes = [(getattr(point, objective), point.model) for point in frontier]
 
-    report = Report()
+    report = Printout()
+    report.add_label_column(tables.train)
     report.add(str(frontier), **frontier.as_dict())
     if tables.test:
         scores = [(size, scoring.score(small, tables.test)) for size, small in sizes]

@@ -4,7 +4,7 @@ import click
 
 from voronet.cli import options
 from voronet.cli.files import load_model
-from voronet.cli.report import Report
+from voronet.cli.printout import Printout
 
 
 @click.command("info")
@@ -15,12 +15,14 @@ def command(model: str, as_json: bool) -> None:
 
     MODEL is a .vnet, .onnx or .cod file.
     """
+    from voronet.core.labels import as_plain
     from voronet.io.tables.cells import listing
-    from voronet.io.tables.labels import as_plain
 
-    loaded, report = load_model(model), Report()
-    labels, names = list(map(as_plain, loaded.classes.tolist())), loaded.feature_names
-    report.add(f"{'labels':<17}{listing(labels)}", labels=labels)
-    report.add(f"{'columns':<17}{listing(names) if names else 'unnamed'}", feature_names=names)
+    loaded = load_model(model)
+    labels = list(map(as_plain, loaded.classes.tolist()))
+    names = loaded.feature_names
+    report = Printout()
+    report.add_field("labels", listing(labels), labels=labels)
+    report.add_field("columns", listing(names) if names else "unnamed", feature_names=names)
     report.add_summary(loaded)
     report.show(as_json)

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from voronet.cli.files import Outputs
+from voronet.support import choices
 
 Command = Callable[..., Any]
 
@@ -52,7 +53,7 @@ def _encoding(ctx: click.Context, param: click.Parameter, value: str | None) -> 
     return value
 
 
-# All but --ignore are the fields of `voronet.io.tables.Options`.
+# All but --ignore are the fields of `voronet.io.tables.ReadOptions`.
 reading = together(
     click.option(
         "--ignore",
@@ -84,6 +85,13 @@ reading = together(
     click.option("--part", metavar="NAME", help="A workbook's sheet, or the array in an .npz."),
 )
 
+using = click.option(
+    "--use",
+    multiple=True,
+    metavar="COLUMN",
+    help="Keep a column as a feature though it looks like an id. May be repeated.",
+)
+
 writing = gathered(
     "outputs",
     Outputs,
@@ -97,12 +105,12 @@ writing = gathered(
     ),
     click.option(
         "--form",
-        type=click.Choice(["auto", "layers", "scores", "grid"]),
+        type=click.Choice(choices.ONNX_FORMS),
         help="The ONNX graph: 'layers' is the literal threshold network.  [default: auto]",
     ),
     click.option(
         "--dtype",
-        type=click.Choice(["float32", "float64"]),
+        type=click.Choice(choices.INPUT_TYPES),
         help="The input type in ONNX and C.  [default: the data's; float64 for text]",
     ),
     click.option(

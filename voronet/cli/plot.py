@@ -59,6 +59,7 @@ _KINDS: dict[str, tuple[Sequence[int], Sequence[int], str, Sequence[str]]] = {
     metavar="ROWS COLUMNS",
     help="The size of the map for a U-matrix.  [default: 10 10]",
 )
+@options.using
 @options.reading
 def command(
     files: tuple[str, ...],
@@ -66,6 +67,7 @@ def command(
     kind: str,
     label: str | None,
     ignore: tuple[str, ...],
+    use: tuple[str, ...],
     **rest: Any,
 ) -> None:
     """Draw a picture of a model.
@@ -102,7 +104,7 @@ def command(
     if kind == "wiring":
         figure = plot.wiring(*models)
     elif kind == "u-matrix":
-        figure = plot.u_matrix(_train_map(tables[0], label, ignore, rest, settings))
+        figure = plot.u_matrix(_train_map(tables[0], label, ignore, use, rest, settings))
     elif kind == "frontier":
         table = read_labelled(tables[0], models[0], label, ignore, rest)
         figure = plot.frontier([_measure(model, table) for model in models])
@@ -151,10 +153,11 @@ def _train_map(
     path: str,
     label: str | None,
     ignore: Sequence[str],
+    use: Sequence[str],
     reading: dict[str, Any],
     settings: dict[str, Any],
 ) -> "voronet.SOM":
     from voronet.cli.training import read_training
 
-    table = read_training(path, label, ignore, reading)
+    table = read_training(path, label, ignore, use, reading)
     return voronet.SOM(**settings).fit(table.values, table.labels)

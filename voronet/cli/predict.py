@@ -28,7 +28,7 @@ def command(
     MODEL is a .vnet, .onnx or .cod file. DATA is a table, or - for standard input. Its columns are
     matched by name, and extra ones are left out.
     """
-    from voronet.io.tables import Options, columns, labels, open_table
+    from voronet.io.tables import ReadOptions, columns, integers, labels, open_table
 
     if Path(output).suffix.lower() not in ("", ".csv", ".tsv", ".txt"):
         raise ValueError(f"{output}: the labels are written as CSV, so name the file NAME.csv")
@@ -36,14 +36,15 @@ def command(
         check_targets([output], [model_file, data])
     model = load_model(model_file)
     line = functools.cache(lambda label: f"{labels.as_cell(label)}\n".encode())
-    with open_table(data, Options(**reading, likely_names=model.feature_names or ())) as table:
+    settings = ReadOptions(**reading, likely_names=model.feature_names or (), every_row=True)
+    with open_table(data, settings) as table:
         features = columns.for_model(table, model, ignore)
         with _writing(output) as file, progress.bar("Predicting rows") as advance:
             # The header waits for the first answers, so that a file refused early prints nothing.
             header = b"label\n"
             for block in table.blocks(features):
                 with table.locating(block.rows, features):
-                    answers = model.predict(block.values)
+                    answers = integers.predict(model, block.values, block.dropped)
                 file.write(header + b"".join(map(line, answers.tolist())))
                 header = b""
                 advance(len(answers))

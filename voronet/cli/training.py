@@ -8,112 +8,89 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import voronet
-from voronet.cli.recipe import HeldOut, Recipe, given
-from voronet.io.tables import Options, columns, open_table
+from voronet.cli import doubts
+from voronet.cli.training_options import FitOptions, HeldOutFiles, given
+from voronet.core.labels import find_classes
+from voronet.io.tables import ReadOptions, columns, integers, open_table
 from voronet.io.tables.cells import listing, quoted
 from voronet.io.tables.dataset import Dataset, read_dataset
-from voronet.io.tables.labels import lookalikes, places
-
-# Doubts about what a column holds are raised from this many rows on.
-_ENOUGH_ROWS = 20
+from voronet.io.tables.labels import respelt
 
 
-class Tables(NamedTuple):
+class Splits(NamedTuple):
     train: Dataset
     validation: Dataset | None
     test: Dataset | None
 
 
-def read_tables(path: str, recipe: Recipe, held_out: HeldOut, reading: dict[str, Any]) -> Tables:
+def read_tables(
+    path: str, fit_options: FitOptions, held_out: HeldOutFiles, reading: dict[str, Any]
+) -> Splits:
     """Read every table first, so that a fault in one does not come to light after long work."""
-    train = read_training(path, recipe.label, recipe.ignore, reading)
+    train = read_training(path, fit_options.label, fit_options.ignore, fit_options.use, reading)
     validation = test = None
     if held_out.validation:
-        options = replace(Options(**reading), part=held_out.validation_part, likely_part="val")
+        options = replace(ReadOptions(**reading), part=held_out.validation_part, likely_part="val")
         validation = _in_training_labels(_read_like(train, held_out.validation, options), train)
     if held_out.test:
-        options = replace(Options(**reading), part=held_out.test_part, likely_part="test")
+        options = replace(ReadOptions(**reading), part=held_out.test_part, likely_part="test")
         test = _read_like(train, held_out.test, options)
-        if len(new := np.unique(test.labels[places(test.labels, np.unique(train.labels)) < 0])):
+        unknown = find_classes(test.labels, np.unique(train.labels)) < 0
+        if len(new := np.unique(test.labels[unknown])):
             problem = "no training row has these labels, so they count as wrong: "
             problem += listing(new.tolist())
             warnings.warn(test.table.describe(problem, column=test.label), stacklevel=1)
-    return Tables(train, validation, test)
+    return Splits(train, validation, test)
 
 
 def read_training(
-    path: str, label: str | None, ignore: Sequence[str], reading: dict[str, Any]
+    path: str, label: str | None, ignore: Sequence[str], use: Sequence[str], reading: dict[str, Any]
 ) -> Dataset:
-    """Read the training table, and warn of what looks like a slip."""
-    options = Options(**reading, likely_part="train", likely_names=(label,) if label else ())
+    """Read the training table, and stop at what looks like a slip."""
+    options = ReadOptions(**reading, likely_part="train", likely_names=(label,) if label else ())
     with open_table(path, options) as table:
         train = read_dataset(table, *columns.for_training(table, label, ignore))
-    for problem, row, column in _doubts(train, guessed=label is None):
-        warnings.warn(table.describe(problem, row, column), stacklevel=1)
+    doubts.check_labels(train, guessed=label is None)
+    doubts.check_features(train, use)
+    with train.locating():
+        integers.require_distinct(train.values, train.dropped, train.labels)
     return train
 
 
-def _doubts(train: Dataset, guessed: bool) -> list[tuple[str, int | None, int]]:
-    doubts: list[tuple[str, int | None, int]] = []
-    for rare, usual in lookalikes(train.labels)[:5]:
-        row = int(train.rows[np.argmax(train.labels == rare)])
-        problem = f"{quoted(rare)} looks like {quoted(usual)}, but is a class of its own"
-        doubts.append((problem, row, train.label))
-    if len(train.rows) < _ENOUGH_ROWS:
-        return doubts
-    for index in np.flatnonzero(train.values[1] - 1 == train.values[0]):
-        if (train.values[1:, index] - 1 == train.values[:-1, index]).all():
-            problem = "it counts the rows but is used as a feature; if it is an id, use --ignore"
-            doubts.append((problem, None, train.features[index]))
-    if guessed and _are_measurements(train.labels):
-        problem = (
-            "it is taken for the labels but looks like a feature; name the labels with --label"
-        )
-        doubts.append((problem, None, train.label))
-    return doubts
-
-
-def _are_measurements(labels: np.ndarray) -> bool:
-    distinct = np.array(list(set(labels.tolist())))
-    try:
-        fractions = bool((distinct.astype(float) % 1).any())
-    except (TypeError, ValueError):
-        fractions = False
-    return 2 * len(distinct) > len(labels) or (fractions and len(distinct) > 10)
-
-
-def _read_like(train: Dataset, path: str, options: Options) -> Dataset:
+def _read_like(train: Dataset, path: str, options: ReadOptions) -> Dataset:
     """Read a table with the same columns as the training table."""
     with open_table(path, replace(options, likely_names=train.columns)) as table:
-        return read_dataset(table, *columns.like(table, train))
+        other = read_dataset(table, *columns.like(table, train))
+    return replace(other, labels=respelt(other.labels, np.unique(train.labels)))
 
 
 def _in_training_labels(other: Dataset, train: Dataset) -> Dataset:
     """`other` with labels of the training table's type: one table's 1 may be the other's "1"."""
     classes = np.unique(train.labels)
-    codes = places(other.labels, classes)
+    codes = find_classes(other.labels, classes)
     if codes[row := codes.argmin()] < 0:
         problem = f"no training row has the label {quoted(other.labels.tolist()[row])}"
         raise other.table.fault(problem, other.rows[row], other.label)
     return replace(other, labels=classes[codes])
 
 
-def fit(train: Dataset, recipe: Recipe) -> "voronet.Model":
-    """The exact model or, if the recipe asks for prototypes, one trained by LVQ."""
-    metric, scale = recipe.metric, recipe.scale
+def fit(train: Dataset, options: FitOptions) -> "voronet.Model":
+    """The exact model or, if the options ask for prototypes, one trained by LVQ."""
+    metric = options.metric
+    scale = options.scale
     with train.locating():
-        if recipe.prototypes is None:
+        if options.prototypes is None:
             return voronet.compile(train, train.labels, metric=metric, scale=scale, prepare=False)
-        settings = given(method=recipe.method, init=recipe.init, random_state=recipe.seed)
-        classifier = voronet.VoronoiClassifier(recipe.prototypes, scale=scale, **settings)
+        settings = given(method=options.method, init=options.init, random_state=options.seed)
+        classifier = voronet.VoronoiClassifier(options.prototypes, scale=scale, **settings)
         codebook: Any = classifier.fit(train.values, train.labels).codebook_
         return voronet.convert(replace(codebook, feature_names=train.columns or None))
 
 
-def shrink(method: Callable[..., Any], tables: Tables, recipe: Recipe, **settings: Any) -> Any:
+def shrink(method: Callable[..., Any], tables: Splits, options: FitOptions, **settings: Any) -> Any:
     """Call a model's `minimize` or `frontier` on the tables."""
     train, other = tables.train, tables.validation
     validation = other and (other.values, other.labels)
-    settings |= given(validation=validation, random_state=recipe.seed)
+    settings |= given(validation=validation, random_state=options.seed)
     with train.locating():
         return method(train.values, train.labels, **settings)

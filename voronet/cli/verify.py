@@ -1,12 +1,14 @@
 """`voronet verify`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from voronet.cli import options
-from voronet.cli.report import Report
+from voronet.cli.printout import Printout
+from voronet.support import choices
 
 if TYPE_CHECKING:
     from voronet.io.tables.dataset import Dataset
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 @click.option("--source", metavar="FILE", help="Trust this model, from which MODEL was exported.")
 @click.option(
     "--against",
-    type=click.Choice(["auto", "table", "model"]),
+    type=click.Choice(choices.VERIFY_AGAINST),
     default="auto",
     show_default=True,
     help="The reference: DATA, if MODEL was made from it, or the model's stored arrays.",
@@ -58,7 +60,7 @@ def command(
             artefact, table.values, table.labels, source=origin, random_state=seed, **settings
         )
     outcome = outcome.renumbered(table.rows)
-    report = Report()
+    report = Printout()
     report.add(str(outcome), **outcome.as_dict())
     report.show(as_json)
     if not outcome.ok:
@@ -69,16 +71,17 @@ def read_labelled(
     path: str, model: Any, label: str | None, ignore: Sequence[str], reading: dict[str, Any]
 ) -> "Dataset":
     """The model's columns of a table, and its labels."""
-    from voronet.io.tables import Options, columns, open_table
+    from voronet.core.labels import find_classes
+    from voronet.io.tables import ReadOptions, columns, open_table
     from voronet.io.tables.dataset import read_dataset
-    from voronet.io.tables.labels import identity
+    from voronet.io.tables.labels import respelt
 
     names = model.feature_names or ((label,) if label else ())
-    with open_table(path, Options(**reading, likely_part="train", likely_names=names)) as table:
+    with open_table(path, ReadOptions(**reading, likely_part="train", likely_names=names)) as table:
         features, labels = columns.for_scoring(table, model, label, ignore)
         dataset = read_dataset(table, features, labels)
-    known = set(map(identity, model.classes.tolist()))
-    if label is None and known.isdisjoint(map(identity, set(dataset.labels.tolist()))):
+    dataset = replace(dataset, labels=respelt(dataset.labels, model.classes))
+    if label is None and (find_classes(dataset.labels, model.classes) < 0).all():
         problem = "it holds none of the model's labels; name their column with --label"
         raise table.fault(problem, column=labels)
     return dataset

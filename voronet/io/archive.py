@@ -30,7 +30,7 @@ DAMAGE = (
 )
 
 
-class Layout(NamedTuple):
+class ArrayLayout(NamedTuple):
     """What the header of an .npy entry says."""
 
     shape: tuple[int, ...]
@@ -63,11 +63,11 @@ def read_bytes(archive: zipfile.ZipFile, name: str) -> bytes:
         return file.read(archive.getinfo(name).file_size)
 
 
-def read_layout(file: IO[bytes], size: int) -> Layout:
+def read_layout(file: IO[bytes], size: int) -> ArrayLayout:
     """Read the header of an .npy entry, which with its values must make up `size` bytes."""
     if npy.read_magic(file) != (1, 0):  # NumPy writes later versions only for record types
         raise ValueError("an array is not in version 1.0 of the .npy format")
-    layout = Layout(*npy.read_array_header_1_0(file, _LONGEST_HEADER))
+    layout = ArrayLayout(*npy.read_array_header_1_0(file, _LONGEST_HEADER))
     shape, _, dtype = layout
     if dtype.hasobject:
         raise ValueError("an array holds pickled objects, which are never loaded")

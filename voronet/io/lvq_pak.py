@@ -28,6 +28,7 @@ from voronet.io.tables.labels import as_typed
 
 # These words steer SOM_PAK's training and stand among a row's labels.
 _QUALIFIERS = ("weight=", "fixed=")
+_HEADER = re.compile(rb"\d+(\s+(data|lvq|hexa|rect)\b.*)?", re.IGNORECASE)
 
 
 class Point(NamedTuple):
@@ -49,7 +50,8 @@ def read_data(path: FilePath) -> tuple[np.ndarray, np.ndarray | None]:
             f"{path}, line {lines[labels.index('')]}: the label is missing, "
             "though other rows have one"
         )
-    return rows, as_typed(labels) if any(labels) else None
+    with _naming(path, lines):
+        return rows, as_typed(labels) if any(labels) else None
 
 
 def read_codebook(path: FilePath) -> Codebook:
@@ -58,12 +60,12 @@ def read_codebook(path: FilePath) -> Codebook:
     Points without a label among labelled ones, such as the units of a map that won no row,
     are dropped with a warning.
     """
-    rows, labels, _ = _read(path)
+    rows, labels, lines = _read(path)
     kept = [bool(label) for label in labels]
     if any(kept) and not all(kept):
         dropped = f"{kept.count(False)} of {len(kept)} points have no label and are dropped"
         warnings.warn(f"{path}: {dropped}", stacklevel=2)
-    with _naming(path):
+    with _naming(path, list(compress(lines, kept)) or lines):
         if not any(kept):
             return Codebook(rows)
         return Codebook(rows[kept], as_typed(list(compress(labels, kept))))
@@ -80,8 +82,9 @@ def write_data(path: FilePath, X: Any, y: Any = None) -> None:
 
 def write_codebook(path: FilePath, codebook: Codebook) -> None:
     """Write a codebook whose distances are Euclidean in the user's own coordinates."""
-    if not codebook.is_plain:
-        held = "the cosine metric" if codebook.metric == "cosine" else "an affine map (scaling)"
+    if not codebook.embedding.is_identity:
+        affine = codebook.embedding.is_affine
+        held = "an affine map (scaling)" if affine else f"the {codebook.metric} metric"
         raise ValueError(f"an LVQ_PAK codebook cannot hold {held}; save the model as .vnet")
     _write(path, f"{codebook.n_features} lvq", codebook.points, codebook.labels)
 
@@ -112,6 +115,16 @@ def read_points(path: FilePath) -> Generator[Point, None, None]:
             raise ValueError(f"{path}: the map has {units} units, but the file holds {count}")
 
 
+def has_header(path: FilePath) -> bool:
+    """Whether a file starts as LVQ_PAK's do: with a number alone, or a number and a topology."""
+    with Path(path).open("rb") as file:
+        for line in iter(partial(file.readline, limits.LONGEST_LINE), b""):
+            content = line.removeprefix(BOM_UTF8)
+            if content.strip() and not content.startswith(b"#"):
+                return _HEADER.fullmatch(content.strip()) is not None
+    return False
+
+
 def _read(path: FilePath) -> tuple[np.ndarray, list[str], list[int]]:
     """All the rows, their labels and their line numbers."""
     values, labels, lines = array("d"), [], []
@@ -119,15 +132,17 @@ def _read(path: FilePath) -> tuple[np.ndarray, list[str], list[int]]:
         values.extend(point.values)
         labels.append(point.label)
         lines.append(point.line)
-        with _naming(path):
+        with _naming(path, lines):
             limits.check_table(len(lines), len(point.values))
     return np.frombuffer(values).reshape(len(lines), -1), labels, lines
 
 
 @contextmanager
-def _naming(path: FilePath) -> Iterator[None]:
+def _naming(path: FilePath, lines: list[int]) -> Iterator[None]:
     try:
         yield
+    except validation.RowError as error:
+        raise ValueError(f"{path}, line {lines[error.row]}: {error.problem}") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
 

@@ -4,60 +4,45 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-# A workbook stores numbers as such. Every other cell is text, without the spaces around it.
-Cell = str | float
-Record = tuple[int, list[Cell]]  # a row's number and its cells
+Record = tuple[int, list[str]]  # a row's number, and its cells up to the last that is filled
 
-_NUMBER = re.compile(r"[-+\u2212]?[.,]?\d(?:[\d.,'\u00a0\u202f]*\d)?\.?(?:[eE][-+]?\d+)?")
-_OTHER_MARK = {".": ",", ",": "."}
-_GROUPED = {
+# These patterns serve both Python's and Arrow's regular expressions.
+THOUSANDS = {".": "[,' \u00a0\u202f]", ",": "[.' \u00a0\u202f]"}  # for each decimal mark
+_SIGN = "[-+\u2212]?"
+
+_NUMBER = re.compile(
+    rf"{_SIGN}[.,]?\d(?:[\d.,'\u00a0\u202f]*\d)?\.?(?:e[-+]?\d+)?|true|false", re.IGNORECASE
+)
+
+
+def grouped(mark: str, needs_mark: bool = False) -> str:
+    """The pattern of a number with thousands marks."""
+    fraction = rf"([{mark}]\d*)" if needs_mark else rf"([{mark}]\d*)?"
+    return rf"^{_SIGN}[1-9]\d{{0,2}}({THOUSANDS[mark]}\d{{3}})+{fraction}$"
+
+
+_SPELLINGS = {
     mark: re.compile(
-        rf"[-+]?[1-9]\d{{0,2}}([{other}' \u00a0\u202f])\d{{3}}(\1\d{{3}})*([{mark}]\d*)?"
+        rf"{_SIGN}(\d+([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?|{grouped(mark)}", re.A
     )
-    for mark, other in _OTHER_MARK.items()
+    for mark in THOUSANDS
 }
 
 
-def as_text(cell: Cell) -> str:
-    """A cell as a spreadsheet shows it."""
-    return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
+def looks_numeric(cell: str) -> bool:
+    """Whether a cell is a number in some country's spelling, or a truth value."""
+    return _NUMBER.fullmatch(cell) is not None
 
 
-def looks_numeric(cell: Cell) -> bool:
-    """Whether a cell is a number in some country's spelling."""
-    return isinstance(cell, float) or _NUMBER.fullmatch(cell) is not None
-
-
-def as_number(cell: Cell, mark: str, grouped: bool = False) -> float:
-    """The float nearest to a cell with this decimal mark.
-
-    Thousands marks count only if the decimal mark follows them, or if `grouped`.
-    """
-    if isinstance(cell, float):
-        return cell
-    text = cell.replace("\u2212", "-")
-    if (match := _GROUPED[mark].fullmatch(text)) and (grouped or match[3]):
-        text = text.replace(match[1], "")
-    if "_" in text or _OTHER_MARK[mark] in text:
-        raise ValueError(cell)
-    return float(text.replace(mark, "."))
-
-
-def decimal_marks(cell: Cell) -> set[str]:
+def decimal_marks(cell: str) -> set[str]:
     """The decimal marks with which a cell is a number: 1,5 has one, but 15 and 1,500 have two."""
-    marks = set()
-    for mark in _OTHER_MARK:
-        try:
-            as_number(cell, mark, grouped=True)
-        except ValueError:
-            continue
-        marks.add(mark)
-    return marks
+    return {mark for mark, spelling in _SPELLINGS.items() if spelling.fullmatch(cell)}
 
 
 def loose(name: str) -> str:
     """A name without the differences of case, spacing and accent encoding that typing brings."""
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
+    folded = unicodedata.normalize("NFKC", name).casefold().removeprefix("# ")
+    return re.sub(r"[\s_]+", " ", folded).strip()
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

@@ -6,16 +6,21 @@ from typing import Any
 
 from voronet.io.tables.cells import listing, looks_numeric, loose
 from voronet.io.tables.dataset import Dataset
-from voronet.io.tables.table import Table
+from voronet.io.tables.table_file import TableFile
+
+LABEL_NAMES = ("label", "labels", "class", "target")
 
 
-def for_training(table: Table, label: str | None, ignore: Sequence[str]) -> tuple[list[int], int]:
+def for_training(
+    table: TableFile, label: str | None, ignore: Sequence[str]
+) -> tuple[list[int], int]:
     """The features and the label column. Without `label`, the last that is not ignored."""
     features = _unignored(table, ignore)
     if label is not None:
         labels = _find(table, label, "--label")
     elif table.label_column is None and features:
         labels = features[-1]
+        _require_no_rival(table, [*features[:-1], *table.index_columns])
     elif table.label_column in features:
         labels = table.label_column
     else:
@@ -34,11 +39,19 @@ def for_training(table: Table, label: str | None, ignore: Sequence[str]) -> tupl
     return features, labels
 
 
-def for_model(table: Table, model: Any, ignore: Sequence[str] = ()) -> list[int]:
+def _require_no_rival(table: TableFile, others: list[int]) -> None:
+    """Stop if another column than the last is named as labels are."""
+    for matches in _matches(table, others, LABEL_NAMES):
+        if matches:
+            problem = "this may hold the labels, but is not last; name their column with --label"
+            raise table.fault(problem, column=matches[0])
+
+
+def for_model(table: TableFile, model: Any, ignore: Sequence[str] = ()) -> list[int]:
     """The columns that `model` takes, in its order: by name if both have names."""
     columns = _unignored(table, ignore)
     if table.names and model.feature_names:
-        return _by_name(table, columns, model.feature_names)
+        return _by_name(table, [*columns, *table.index_columns], model.feature_names)
     columns = [column for column in columns if column != table.label_column]
     if len(columns) == model.n_features + 1 and _holds_labels(table, columns[-1], model):
         if _classes_in(table, columns[0], model) >= max(2, _classes_in(table, columns[-1], model)):
@@ -55,7 +68,7 @@ def for_model(table: Table, model: Any, ignore: Sequence[str] = ()) -> list[int]
 
 
 def for_scoring(
-    table: Table, model: Any, label: str | None, ignore: Sequence[str]
+    table: TableFile, model: Any, label: str | None, ignore: Sequence[str]
 ) -> tuple[list[int], int]:
     """The columns that `model` takes, and the labels. Where names tell which are the features,
     the labels are by default the spare column with most of the model's, or else the last."""
@@ -72,11 +85,12 @@ def for_scoring(
     return features, max(spare, key=lambda column: (_classes_in(table, column, model), column))
 
 
-def like(table: Table, other: Dataset) -> tuple[list[int], int]:
+def like(table: TableFile, other: Dataset) -> tuple[list[int], int]:
     """The features and the label column that answer to those of `other`."""
     if table.names and other.table.names:
         label_name = other.table.names[other.label]
-        *features, label = _by_name(table, table.columns, [*other.columns, label_name])
+        known = [*table.columns, *table.index_columns]
+        *features, label = _by_name(table, known, [*other.columns, label_name])
     elif table.columns == other.table.columns:
         features, label = other.features, other.label
     elif len(table.columns) == len(other.features) + 1:
@@ -87,7 +101,7 @@ def like(table: Table, other: Dataset) -> tuple[list[int], int]:
     return features, label
 
 
-def _by_name(table: Table, columns: list[int], names: Sequence[str]) -> list[int]:
+def _by_name(table: TableFile, columns: list[int], names: Sequence[str]) -> list[int]:
     found = _matches(table, columns, names)
     wanted = list(zip(names, found, strict=True))
     if missing := [name for name, matches in wanted if not matches]:
@@ -99,15 +113,15 @@ def _by_name(table: Table, columns: list[int], names: Sequence[str]) -> list[int
     return [matches[0] for matches in found]
 
 
-def _known(table: Table, columns: list[int]) -> str:
+def _known(table: TableFile, columns: list[int]) -> str:
     if table.names:
         return f"the table has {listing(table.names[column] for column in columns)}"
     return f"the columns have no names, so give a number up to {max(columns, default=0) + 1}"
 
 
-def _find(table: Table, name: str, option: str) -> int:
+def _find(table: TableFile, name: str, option: str) -> int:
     """The column with this name or, failing that, this number (from 1)."""
-    (matches,) = _matches(table, table.columns, [name])
+    (matches,) = _matches(table, [*table.columns, *table.index_columns], [name])
     if not matches and name.isdecimal() and int(name) - 1 in table.columns:
         return int(name) - 1
     if len(matches) > 1:
@@ -117,17 +131,22 @@ def _find(table: Table, name: str, option: str) -> int:
     raise table.fault(f"{option} {name!r} is no column; {_known(table, table.columns)}")
 
 
-def _unignored(table: Table, ignore: Sequence[str]) -> list[int]:
-    """Each entry is a column, or several with commas between."""
-    ignored = set()
-    for entry in ignore:
+def named(table: TableFile, entries: Sequence[str], option: str) -> set[int]:
+    """The columns that an option names. Each entry is one, or several with commas between."""
+    columns = set()
+    for entry in entries:
         whole = _matches(table, table.columns, [entry])[0]
         for name in [entry] if whole else entry.split(","):
-            ignored.add(_find(table, name.strip(), "--ignore"))
+            columns.add(_find(table, name.strip(), option))
+    return columns
+
+
+def _unignored(table: TableFile, ignore: Sequence[str]) -> list[int]:
+    ignored = named(table, ignore, "--ignore")
     return [column for column in table.columns if column not in ignored]
 
 
-def _matches(table: Table, columns: list[int], wanted: Sequence[str]) -> list[list[int]]:
+def _matches(table: TableFile, columns: list[int], wanted: Sequence[str]) -> list[list[int]]:
     """For each name, the columns that have it exactly or, if none has, loosely."""
     exact, near = defaultdict(list), defaultdict(list)
     if table.names:
@@ -137,13 +156,13 @@ def _matches(table: Table, columns: list[int], wanted: Sequence[str]) -> list[li
     return [exact[name] or near[loose(name)] for name in wanted]
 
 
-def _classes_in(table: Table, column: int, model: Any) -> int:
+def _classes_in(table: TableFile, column: int, model: Any) -> int:
     """How many of the model's labels a column's first cells hold; 0 if they hold anything else."""
     cells = set(table.first_cells(column))
     return len(cells) if cells <= set(map(str, model.classes.tolist())) else 0
 
 
-def _holds_labels(table: Table, column: int, model: Any) -> bool:
+def _holds_labels(table: TableFile, column: int, model: Any) -> bool:
     """Whether a column's first cells are the model's labels, or words that no feature can be."""
     cells = table.first_cells(column)
     return bool(_classes_in(table, column, model) or (cells and not any(map(looks_numeric, cells))))

@@ -1,4 +1,4 @@
-"""LVQ_PAK's data files, as tables."""
+"""Files named .dat: LVQ_PAK's data, or else delimited text."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -6,15 +6,19 @@ from itertools import chain, islice
 
 import numpy as np
 
-from voronet.io.lvq_pak import Point, read_points
-from voronet.io.tables.table import BLOCK_VALUES, Block, Options, Table
+from voronet.io.lvq_pak import Point, has_header, read_points
+from voronet.io.tables.table_file import BLOCK_VALUES, ReadOptions, RowBlock, TableFile
 
 
-def read(path: str, options: Options, resources: ExitStack) -> "Dat":
-    return Dat(path, resources.enter_context(closing(read_points(path))))
+def read(path: str, options: ReadOptions, resources: ExitStack) -> TableFile:
+    if not has_header(path):
+        from voronet.io.tables import text
+
+        return text.read(path, options, resources)
+    return LvqPakFile(path, resources.enter_context(closing(read_points(path))))
 
 
-class Dat(Table):
+class LvqPakFile(TableFile):
     """The labels, if the first row has one, count as one more column."""
 
     def __init__(self, path: str, points: Iterator[Point]) -> None:
@@ -23,11 +27,11 @@ class Dat(Table):
         self.label_column = self.width
         self.columns = list(range(self.width + bool(first.label)))
 
-    def _blocks(self, features: list[int], label: int | None) -> Iterator[Block]:
+    def _blocks(self, features: list[int], label: int | None) -> Iterator[RowBlock]:
         size = 1 + BLOCK_VALUES // (self.width + 16)  # a row's objects weigh as much as 16 values
         while points := list(islice(self.points, size)):
             lines, rows, words = zip(*points, strict=True)
             values, labels = np.array(rows), list(words)
             if label != self.label_column:
                 labels = [] if label is None else values[:, label].tolist()
-            yield Block(values.take(features, axis=1), labels, np.array(lines))
+            yield RowBlock(values.take(features, axis=1), labels, np.array(lines))

@@ -4,15 +4,17 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from voronet import limits
+from voronet.core.labels import as_plain, find_classes, identity
 from voronet.core.validation import RowError, as_labels
 from voronet.io.tables.cells import loose
 
-_PLAIN_NUMBER = re.compile(r"[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_PLAIN_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,4})?", re.ASCII)
 
 
 def as_typed(labels: Sequence[Any]) -> np.ndarray:
@@ -35,8 +37,14 @@ def as_typed(labels: Sequence[Any]) -> np.ndarray:
 def _from_text(distinct: list[str | bytes]) -> np.ndarray:
     first: dict[str, str] = {}
     texts = [first.setdefault(identity(label), str(as_plain(label))) for label in distinct]
-    if "" in texts:
-        raise RowError(texts.index(""), None, "the label is missing")
+    for place, text in enumerate(texts):
+        if not text or "\0" in text:
+            raise RowError(place, None, "the label holds a NUL" if text else "the label is missing")
+    spellings: dict[Decimal, str] = {}
+    for place, number in enumerate(as_numbers(texts)):
+        if (usual := spellings.setdefault(number, texts[place])) != texts[place]:
+            problem = f"the labels {texts[place]!r} and {usual!r} are one number"
+            raise RowError(place, None, f"{problem}; if these are the classes, spell it one way")
     typed = np.array(texts, dtype=str)
     return typed.astype(np.int64) if all(map(_is_integer, texts)) else typed
 
@@ -45,18 +53,23 @@ def _is_integer(text: str) -> bool:
     return bool(re.fullmatch(r"0|-?[1-9][0-9]{0,18}", text)) and -(2**63) <= int(text) < 2**63
 
 
-def identity(label: Any) -> Any:
-    """What is equal for the same label in two files, of which one may hold it as text."""
-    if isinstance(label, float) and label.is_integer():
-        label = int(label)
-    return unicodedata.normalize("NFC", str(as_plain(label)))
+def as_numbers(labels: Sequence[Any]) -> list[Decimal]:
+    """The labels' values if every one is a number, however it is spelt, and otherwise none."""
+    texts = list(map(str, labels))
+    return list(map(Decimal, texts)) if all(map(_PLAIN_NUMBER.fullmatch, texts)) else []
 
 
-def places(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Each label's index in `classes`, which come from another file, or -1 if it has none."""
-    known = {identity(label): index for index, label in enumerate(classes.tolist())}
+def respelt(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Where all are numbers, `labels` as `classes` spell them: one file's 1.0 is another's 1."""
     distinct, which = np.unique(labels, return_inverse=True)
-    return np.array([known.get(identity(label), -1) for label in distinct.tolist()], int)[which]
+    numbers = as_numbers(distinct.tolist())
+    spellings = dict(zip(as_numbers(classes.tolist()), classes.tolist(), strict=False))
+    if not (numbers and spellings):
+        return labels
+    found = list(map(spellings.get, numbers, distinct.tolist()))
+    if spellings.keys() >= set(numbers):
+        return np.array(found, classes.dtype)[which]
+    return np.array(list(map(identity, found)))[which]
 
 
 def lookalikes(labels: np.ndarray) -> list[tuple[str, str]]:
@@ -72,13 +85,6 @@ def lookalikes(labels: np.ndarray) -> list[tuple[str, str]]:
     return pairs
 
 
-def as_plain(label: Any) -> str | int | float:
-    """A label as text or a number, which JSON can hold."""
-    if isinstance(label, bytes):
-        return label.decode(errors="backslashreplace")
-    return label if isinstance(label, int | float) else str(label)
-
-
 def as_cell(label: Any) -> str:
     """A label as one CSV cell. An apostrophe keeps a spreadsheet from running it as a formula."""
     text = str(as_plain(label))
@@ -90,3 +96,6 @@ def as_cell(label: Any) -> str:
     if not text or text != text.strip() or re.search(r'[",;\t\r\n]', text):
         return '"' + text.replace('"', '""') + '"'
     return text
+
+
+places = find_classes  # SHIM

@@ -12,10 +12,11 @@ from voronet import limits
 from voronet.core.validation import as_floats
 from voronet.io import archive
 from voronet.io.tables.cells import listing
-from voronet.io.tables.table import BLOCK_VALUES, Block, Options, Table, parsing
+from voronet.io.tables.integers import dropped_digits
+from voronet.io.tables.table_file import BLOCK_VALUES, ReadOptions, RowBlock, TableFile, parsing
 
 
-def read(path: str, options: Options, resources: ExitStack) -> "Npz":
+def read(path: str, options: ReadOptions, resources: ExitStack) -> "NpzFile":
     file = resources.enter_context(Path(path).open("rb"))  # noqa: SIM115
     with _parsing(path):
         arrays = resources.enter_context(ZipFile(file))
@@ -23,14 +24,14 @@ def read(path: str, options: Options, resources: ExitStack) -> "Npz":
     names = [name.removesuffix(".npy") for name in arrays.namelist() if name.endswith(".npy")]
     chosen = _choose(path, names, options)
     with _parsing(path):
-        return Npz(path, *(_Stream(arrays, name, resources) for name in chosen))
+        return NpzFile(path, *(_ArrayStream(arrays, name, resources) for name in chosen))
 
 
 def _parsing(path: str) -> AbstractContextManager[None]:
     return parsing(path, ".npz archive", *archive.DAMAGE)
 
 
-def _choose(path: str, names: list[str], options: Options) -> list[str]:
+def _choose(path: str, names: list[str], options: ReadOptions) -> list[str]:
     """The names of the rows and of any labels: X and y, X_train and y_train, and so on."""
     part = options.part
     wanted = [part, f"X_{part}"] if part else ["X", f"X_{options.likely_part}", "data", "arr_0"]
@@ -44,7 +45,7 @@ def _choose(path: str, names: list[str], options: Options) -> list[str]:
     return [folded[rows], *[folded[name] for name in partners if name in folded][:1]]
 
 
-class _Stream:
+class _ArrayStream:
     """One array of an archive, to be read from its first row to its last."""
 
     def __init__(self, arrays: ZipFile, name: str, resources: ExitStack) -> None:
@@ -65,10 +66,10 @@ class _Stream:
             yield archive.checked_text(np.frombuffer(content, self.dtype).reshape(shape))
 
 
-class Npz(Table):
+class NpzFile(TableFile):
     """The labels, if any, count as one more column."""
 
-    def __init__(self, path: str, values: _Stream, labels: _Stream | None = None) -> None:
+    def __init__(self, path: str, values: _ArrayStream, labels: _ArrayStream | None = None) -> None:
         if len(values.shape) != 2 or values.dtype.kind not in "biuf":
             found = f"{values.dtype} of shape {values.shape}"
             raise ValueError(f"{values.name} must be numbers of shape (rows, features): {found}")
@@ -82,12 +83,15 @@ class Npz(Table):
         self.n_rows, self.label_column = rows, width
         self.columns = list(range(width + (labels is not None)))
 
-    def _blocks(self, features: list[int], label: int | None) -> Iterator[Block]:
+    def _blocks(self, features: list[int], label: int | None) -> Iterator[RowBlock]:
         size, row = 1 + BLOCK_VALUES // self.values.shape[1], 1
         apart = self.labels.pieces(size) if self.labels and label == self.label_column else None
         with _parsing(self.path):
             for piece in self.values.pieces(size):
                 labels = next(apart) if apart else piece[:, [] if label is None else label]
-                values = as_floats(piece.take(features, axis=1))
-                yield Block(values, labels.ravel().tolist(), np.arange(row, row + len(piece)))
+                stored = piece.take(features, axis=1)
+                values = as_floats(stored)
+                rows = np.arange(row, row + len(piece))
+                dropped = dropped_digits(values, stored.T)
+                yield RowBlock(values, labels.ravel().tolist(), rows, dropped)
                 row += len(piece)

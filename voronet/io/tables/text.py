@@ -1,142 +1,257 @@
-"""Delimited text, gzipped or not. CleverCSV tells the separator."""
+"""A table of typed-in cells: delimited text, gzipped or not, or a sheet written out as such."""
 
-import csv
 import gzip
 import io
-import math
+import re
 import sys
 import zlib
-from collections import deque
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack
-from itertools import islice
-from typing import Any, TextIO
+from contextlib import ExitStack, suppress
+from functools import reduce
+from itertools import chain
+from statistics import mode
+from typing import Any
 
-from voronet.io.tables.cells import Record
-from voronet.io.tables.grid import Grid
-from voronet.io.tables.table import BLOCK_VALUES, Block, Column, Options, parsing
-from voronet.limits import LONGEST_LINE
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-_BLOCK_CHARACTERS = 2 * BLOCK_VALUES
-_SEPARATORS = ",;\t|"
+from voronet import limits
+from voronet.io.tables.cells import Record, decimal_marks, quoted
+from voronet.io.tables.column_file import ColumnBatch, ColumnFile, as_mask
+from voronet.io.tables.delimited import Dialect, Stretch, read_stretches
+from voronet.io.tables.layout import UnclearHeader, find_header, find_separators
+from voronet.io.tables.numerals import Numerals
+from voronet.io.tables.table_file import ReadOptions, RowBlock, parsing
 
-# The separator is judged on this many lines, or on fewer if they hold this many characters.
-_SAMPLE_LINES, _SAMPLE_CHARACTERS, _FEWEST_LINES = 30, 30_000, 4
+# The layout is judged on this many rows, or on fewer if they hold this many cells.
+_HEAD_ROWS = 1000
+_HEAD_CELLS = 30_000
+_FEWEST_ROWS = 30
+
+# In fewer rows than this, the last may be the sum of the others by chance.
+_FEWEST_SUMMED = 10
 
 
-def read(path: str, options: Options, resources: ExitStack) -> "Text":
+def read(path: str, options: ReadOptions, resources: ExitStack) -> "TextFile":
     opener: Any = gzip.open if path.lower().endswith(".gz") else open
     source = sys.stdin.buffer if path == "-" else resources.enter_context(opener(path, "rb"))
     # A byte that does not decode is kept, so that its row can be named.
     file = io.TextIOWrapper(source, options.encoding or "utf-8-sig", errors="surrogateescape")
     resources.callback(file.detach)
-    return Text(_Lines("standard input" if path == "-" else path, file), options)
+    name = "standard input" if path == "-" else path
+
+    def stretches() -> Iterator[Stretch]:
+        with parsing(name, "text file", EOFError, zlib.error, gzip.BadGzipFile, UnicodeError):
+            yield from read_stretches(name, file)
+
+    return TextFile(name, stretches(), options)
 
 
-class _Lines:
-    """A file's text, by line or by stretch. `taken` counts the lines that were handed out."""
+class TextFile(ColumnFile):
+    """Works out the layout from the first rows."""
 
-    def __init__(self, path: str, file: TextIO) -> None:
-        self.path, self.file, self.taken = path, file, 0
-        self.waiting: deque[str] = deque()
+    ragged = False  # whether empty cells at the end of a row, and so whole rows, go unwritten
 
-    def _reading(self) -> AbstractContextManager[None]:
-        return parsing(self.path, "text file", EOFError, zlib.error, gzip.BadGzipFile, UnicodeError)
+    def __init__(self, path: str, stretches: Iterator[Stretch], options: ReadOptions) -> None:
+        self.path = path
+        self.options = options
+        text = next(stretches, Stretch(1, "")).text
+        if not self.ragged:
+            text = re.sub(r"\Asep=.\n", "\n", text)  # a note to Excel
+            # NumPy's savetxt writes "# " before each line of its header.
+            text = re.sub(r"\A(?:# (?![-+.\d]).*\n)+", lambda top: _uncommented(top[0]), text)
+        found = [options.separator] if options.separator else find_separators(text)
+        if len(found) > 1:
+            raise self.fault("cannot tell what separates the columns; name it with --separator")
+        self.hint = "" if found else " (read as one column; if it has more, name the --separator)"
+        self.dialect = Dialect(found[0] if found else "\t")
+        body = self.dialect.tidied(path, chain([Stretch(1, text)], stretches))
+        seen: list[Stretch] = []
+        self._lay_out(self._read_head(body, seen))
+        self.body = chain(seen, body)
 
-    def stretch(self) -> str:
-        """The next whole lines. The caller counts them as taken, or puts them back."""
-        with self._reading():
-            text = "".join(self.waiting) + self.file.read(_BLOCK_CHARACTERS)
-            rest = self.file.readline(LONGEST_LINE)
-        self.waiting.clear()
-        if len(rest) == LONGEST_LINE:
-            raise self._fault(text, f"it is longer than the limit of {LONGEST_LINE:,} characters")
-        text += rest
-        unreadable = text.find("\0")
+    def _read_head(self, body: Iterator[Stretch], seen: list[Stretch]) -> list[Record]:
+        """The first rows that hold anything. The stretches that they came from go to `seen`."""
+        texts: dict[int, str] = {}
+        width = 0
+        for row, record in chain.from_iterable(map(self.dialect.records, _noted(body, seen))):
+            if row >= (self.options.header or 0) and (used := self.dialect.used(record)):
+                texts[row] = used
+                width = max(width, self.dialect.count(used))
+                if len(texts) >= min(_HEAD_ROWS, max(_FEWEST_ROWS, _HEAD_CELLS // width)):
+                    break
+        if not texts:
+            return []
+        with self.locating(np.empty(0), []):
+            limits.check_table(0, width - 1)
+        self.ends = {row: row + 1 + used.count("\n") for row, used in texts.items()}
+        padded = "".join(self.dialect.padded(used, width) for used in texts.values())
+        columns = [column.to_pylist() for column in self._split(padded, width)]
+        return [
+            (row, [cell or "" for cell in cells[: self.dialect.count(texts[row])]])
+            for row, *cells in zip(texts, *columns, strict=True)
+        ]
+
+    def _lay_out(self, head: list[Record]) -> None:
+        top, named = self._find_header(head)
+        first = top + 1 if named else top
+        self.head = head[first:]
+        # Empty rows straight after a header or a title are rows of the table.
+        self.start = self.ends[head[first - 1][0]] if first else 1
+        if self.ragged and not named:
+            self.start = head[top][0]
+        self.names = head[top][1] if named else None
+        self.width = len(self.names) if self.names else mode(len(cells) for _, cells in self.head)
+        filled = {column for _, cells in head[top:] for column, cell in enumerate(cells) if cell}
+        self.columns = sorted(filled.intersection(range(self.width)))
+
+    def _find_header(self, head: list[Record]) -> tuple[int, bool]:
+        if (row := self.options.header) and (not head or head[0][0] != row):
+            raise self.fault("--header names a row that is empty", row)
+        if not head:
+            raise self.fault("the table is empty")
+        if row is not None:
+            return 0, row > 0
         try:
-            text.encode()
-        except UnicodeEncodeError as error:
-            unreadable = error.start
-        if unreadable >= 0:
-            raise self._fault(
-                text[:unreadable],
-                f"a byte is NUL or not {self.file.encoding.removesuffix('-sig')}; name the "
-                "encoding, as in --encoding cp1252 or --encoding utf-16, or if the file is not "
-                "plain text, give it its format's suffix, such as .csv.gz or .xlsx",
-            )
-        return text
+            return find_header(head, self.options.likely_names)
+        except UnclearHeader as unclear:
+            raise self.fault(
+                f"cannot tell whether this row holds the column names; pass --header {unclear.row}"
+                " if it does, the number of the row that does, or --header 0 if none does",
+                unclear.row,
+            ) from None
 
-    def _fault(self, before: str, problem: str) -> ValueError:
-        row = self.taken + 1 + before.count("\n")
-        return ValueError(f"{self.path}, row {row}: {problem}")
+    def first_cells(self, column: int) -> list[str]:
+        return [cells[column] for _, cells in self.head if column < len(cells)]
 
-    def put_back(self, text: str) -> None:
-        self.waiting.extend(io.StringIO(text))
+    def batches(self, typed: list[int], verbatim: list[int]) -> Iterator[ColumnBatch]:
+        stated = self.options.decimal
+        self.numerals = Numerals(stated or self._find_mark(typed), is_stated=stated is not None)
+        for rows, columns in self._filled_rows():
+            for column in set(range(self.width)).difference(self.columns):
+                if columns[column].null_count < len(rows):
+                    row = rows[as_mask(columns[column].is_valid()).argmax()]
+                    raise self.fault("a value stands in a column that was empty", row, column)
+            pairs = [self.numerals.read(columns[column]) for column in typed]
+            stored = [text for _, text in pairs] + [columns[column] for column in verbatim]
+            yield ColumnBatch(rows, [numbers for numbers, _ in pairs], stored)
 
-    def fill(self) -> bool:
-        """Read on if no line is waiting, and tell whether one is now."""
-        if not self.waiting:
-            self.put_back(self.stretch())
-        return bool(self.waiting)
+    def _filled_rows(self) -> Iterator[tuple[np.ndarray, list[pa.Array]]]:
+        """The numbers and the columns of the rows that hold anything."""
+        first_empty = np.inf
+        for row, text in self.body:
+            if row < self.start:
+                text = "".join(text.split("\n", self.start - row)[self.start - row :])
+            rows, columns = self._split_rows(Stretch(max(row, self.start), text))
+            if columns and all(column.null_count for column in columns):
+                filled = reduce(pc.or_, map(pc.is_valid, columns))
+                first_empty = min([first_empty, *rows[~as_mask(filled)][:1]])
+                rows = rows[as_mask(filled)]
+                columns = [column.filter(filled) for column in columns]
+            if self.options.every_row and (rows > first_empty).any():
+                problem = "the row is empty, so later labels would be out of step; delete it"
+                raise self.fault(problem, int(first_empty))
+            if len(rows):
+                yield rows, columns
 
-    def __iter__(self) -> Iterator[str]:
-        while self.fill():
-            self.taken += 1
-            yield self.waiting.popleft()
+    def _split_rows(self, stretch: Stretch) -> tuple[np.ndarray, list[pa.Array]]:
+        """Where each line is a full row, Arrow needs no help."""
+        with suppress(pa.ArrowInvalid):
+            columns = self._split(stretch.text, self.width)
+            if len(columns[0]) == stretch.text.count("\n"):
+                return stretch.row + np.arange(len(columns[0])), columns
+        records = {}
+        for row, record in self.dialect.records(stretch):
+            used = self.dialect.used(record)
+            count = self.dialect.count(record)
+            if not used and count == 1 and self.width > 1 and not self.ragged:
+                continue  # a blank line is no row
+            if count > self.width:
+                count = max(self.width, self.dialect.count(used))
+            if count > self.width or (used and count < self.width and not self.ragged):
+                problem = f"the table has {self.width} columns, but this row has {count}"
+                raise self.fault(problem + self._header_cure(row), row)
+            records[row] = self.dialect.padded(used, self.width)
+        columns = self._split("".join(records.values()), self.width) if records else []
+        return np.array(list(records), int), columns
+
+    def _split(self, text: str, width: int) -> list[pa.Array]:
+        return self.dialect.split(text, width)
+
+    def _find_mark(self, columns: list[int]) -> str:
+        """The decimal mark that the first rows prove or, failing that, the separator implies."""
+        semicolons = self.dialect.separator == ";"
+        doubtful = None
+        for row, cells in self.head:
+            for column in columns:
+                cell = cells[column] if column < len(cells) else ""
+                marks = decimal_marks(cell) if "," in cell or "." in cell else set()
+                if len(marks) == 1:
+                    return marks.pop()
+                if marks and ("," in cell or semicolons):
+                    doubtful = doubtful or (cell, row, column)
+        if doubtful:
+            cell, row, column = doubtful
+            cure = "pass the decimal mark as --decimal . or --decimal ,"
+            raise self.fault(f"{cell!r} may hold decimals or thousands; {cure}", row, column)
+        return "," if semicolons else "."
+
+    def _first_fault(self, cells: pa.Array, column: int, labelled: bool) -> tuple[int, str]:
+        place = self.numerals.first_fault(cells)
+        cell = cells[place].as_py() or ""
+        problem = f"{quoted(cell)} is not a number" if cell else "the cell is empty"
+        first = self.first_cells(column)
+        if marks := decimal_marks(cell):
+            cures = " or ".join(f"--decimal {mark}" for mark in sorted(marks))
+            problem += f" as the others are written; correct it, or pass {cures}"
+        elif 2 * sum(bool(decimal_marks(each)) for each in first) <= len(first):
+            problem += "; if the column is no feature, leave it out with --ignore"
+            problem += ", or if it holds the labels, name it with --label" if labelled else ""
+        elif first[:1] == [cell]:
+            problem += self._header_cure(self.head[0][0])
+        return place, problem + self.hint
+
+    def _header_cure(self, row: int) -> str:
+        if self.options.header is not None or not self.head or row != self.head[0][0]:
+            return ""
+        if any(map(decimal_marks, self.head[0][1])):
+            return ""
+        return f"; delete the row or, if it holds the column names, pass --header {row}"
+
+    def _blocks(self, features: list[int], label: int | None) -> Iterator[RowBlock]:
+        """Each block is held back until the next is read, so that totals are never answered."""
+        held = None
+        count = 0
+        sums = np.zeros(len(features))
+        for block in super()._blocks(features, label):
+            if held:
+                yield held
+            held = block
+            count += len(block.rows)
+            with np.errstate(all="ignore"):
+                sums += block.values.sum(axis=0)
+        if held and count > _FEWEST_SUMMED and _is_total(held.values[-1], sums):
+            raise self.fault("this row is the total of those above it; delete it", held.rows[-1])
+        if held:
+            yield held
 
 
-def _sniff(lines: _Lines) -> str:
-    """The separator, or "" for a single column."""
-    from clevercsv import Detector
-
-    lines.fill()
-    first = list(islice(filter(str.strip, lines.waiting), _SAMPLE_LINES))
-    count = max(_FEWEST_LINES, _SAMPLE_CHARACTERS // max(map(len, first), default=1))
-    sample = "\n".join(line[:_SAMPLE_CHARACTERS].rstrip("\n") for line in first[:count])
-    dialect = Detector().detect(sample, delimiters=_SEPARATORS)
-    # Split at its decimal commas, a table would still read as numbers and labels.
-    if dialect is None or (
-        dialect.delimiter == "," and all(";" in s or "\t" in s for s in first[len(first) // 2 :])
-    ):
-        raise ValueError(
-            f"{lines.path}: cannot tell what separates the columns; name it with --separator"
-        )
-    return str(dialect.delimiter)
+def _noted(stretches: Iterator[Stretch], seen: list[Stretch]) -> Iterator[Stretch]:
+    for stretch in stretches:
+        seen.append(stretch)
+        yield stretch
 
 
-class Text(Grid):
-    def __init__(self, lines: _Lines, options: Options) -> None:
-        self.lines, self.found = lines, options.separator or _sniff(lines)
-        super().__init__(lines.path, self._records(), options, self.found or "\t")
+def _uncommented(lines: str) -> str:
+    return re.sub(r"(?m)^# ", "", lines)
 
-    def fault(self, problem: str, row: int | None = None, column: Column = None) -> ValueError:
-        if not self.found and self.lines.taken:
-            problem += " (read as one column; if it has more, name the --separator, such as space)"
-        return super().fault(problem, row, column)
 
-    def _records(self, last_line: float = math.inf) -> Iterator[Record]:
-        # Strict, or else a quote that is never closed would swallow the rest of the file.
-        rows = csv.reader(self.lines, delimiter=self.separator, skipinitialspace=True, strict=True)
-        while (row := self.lines.taken + 1) <= last_line:
-            try:
-                cells = next(rows, None)
-            except csv.Error as error:
-                problem = f"a quote is open or out of place, or a cell is too long ({error})"
-                raise self.fault(problem, row) from None
-            if cells is None:
-                return
-            if row > 1 or not self.separator.join(cells).startswith("sep="):  # a note to Excel
-                yield row, [cell.strip() for cell in cells]
+def _is_total(last: np.ndarray, sums: np.ndarray) -> bool:
+    """Whether `last` makes up half of each of `sums`, which include it.
 
-    def _body(self, features: list[int], label: int | None) -> Iterator[Block]:
-        lines = self.lines
-        while text := lines.stretch():
-            from voronet.io.tables.bulk import parse_lines
-
-            if block := parse_lines(self, text, lines.taken + 1, features, label):
-                lines.taken += text.count("\n")
-                yield block
-            else:
-                lines.put_back(text)
-                records = self._records(lines.taken + len(lines.waiting))
-                yield self._convert(records, features, label)
+    Indicator columns do so by chance, so a total must be more than 1 somewhere.
+    """
+    if not np.isfinite(sums).all() or not (abs(last) > 1).any():
+        return False
+    return bool(np.allclose(last, sums / 2, rtol=1e-9, atol=0))

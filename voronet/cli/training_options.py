@@ -5,15 +5,17 @@ from typing import Any
 
 import click
 
-from voronet.cli.options import gathered
+from voronet.cli.options import gathered, using
+from voronet.support import choices
 
 
 @dataclass(frozen=True)
-class Recipe:
+class FitOptions:
     """Which columns to learn from, and how. None leaves a setting to the library."""
 
     label: str | None
     ignore: tuple[str, ...]
+    use: tuple[str, ...]
     scale: bool
     metric: str
     prototypes: int | str | None
@@ -31,7 +33,7 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchOptions:
     """How to look for a smaller network. The fields are `Model.minimize`'s and `frontier`'s."""
 
     objective: str | None
@@ -40,7 +42,7 @@ class Search:
 
 
 @dataclass(frozen=True)
-class HeldOut:
+class HeldOutFiles:
     """The labelled tables that are not trained on."""
 
     validation: str | None
@@ -68,15 +70,16 @@ def _count(ctx: click.Context, param: click.Parameter, value: str | None) -> int
 
 
 fitting = gathered(
-    "recipe",
-    Recipe,
+    "fit_options",
+    FitOptions,
     click.option(
         "--label", metavar="COLUMN", help="The labels' name or number.  [default: the last]"
     ),
+    using,
     click.option("--scale", is_flag=True, help="Standardise the features, inside the model."),
     click.option(
         "--metric",
-        type=click.Choice(["euclidean", "cosine"]),
+        type=click.Choice(choices.METRIC_NAMES),
         default="euclidean",
         show_default=True,
         help="The distance.",
@@ -89,12 +92,12 @@ fitting = gathered(
     ),
     click.option(
         "--method",
-        type=click.Choice(["soft", "lvq1", "olvq1", "lvq2.1", "lvq3", "glvq", "gmlvq"]),
+        type=click.Choice(choices.LVQ_METHODS),
         help="How the prototypes learn.  [default: soft]",
     ),
     click.option(
         "--init",
-        type=click.Choice(["kmeans", "som", "sample"]),
+        type=click.Choice(choices.LVQ_INITS),
         help="Where they start.  [default: kmeans]",
     ),
     click.option(
@@ -107,10 +110,10 @@ fitting = gathered(
 
 searching = gathered(
     "search",
-    Search,
+    SearchOptions,
     click.option(
         "--objective",
-        type=click.Choice(["units", "planes", "links"]),
+        type=click.Choice(choices.MINIMIZE_OBJECTIVES),
         help="What to make few. Units are planes and cells.  [default: units]",
     ),
     click.option(
@@ -130,11 +133,11 @@ searching = gathered(
 
 judging = gathered(
     "held_out",
-    HeldOut,
+    HeldOutFiles,
     click.option(
         "--validation", metavar="FILE", help="Judge smaller networks on this labelled table."
     ),
     click.option("--validation-part", metavar="NAME", help="The sheet or array of that file."),
-    click.option("--test", metavar="FILE", help="Report the accuracy on this labelled table."),
+    click.option("--test", metavar="FILE", help="Printout the accuracy on this labelled table."),
     click.option("--test-part", metavar="NAME", help="The sheet or array of that file."),
 )

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 
-class Report:
+class Printout:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.facts: dict[str, Any] = {}
@@ -15,6 +15,15 @@ class Report:
     def add(self, text: str, **facts: Any) -> None:
         self.lines += text.splitlines()
         self.facts |= facts
+
+    def add_field(self, name: str, text: str, **facts: Any) -> None:
+        """A line in the layout of a summary."""
+        self.add(f"{name:<17}{text}", **facts)
+
+    def add_label_column(self, train: Any) -> None:
+        names = train.table.names
+        column = (names and names[train.label]) or train.label + 1
+        self.add_field("labels", f"column {column!r}", label_column=column)
 
     def add_summary(self, model: Any) -> None:
         """A model's summary and, if it was minimised, the report of that."""

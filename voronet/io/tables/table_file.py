@@ -17,7 +17,7 @@ Column = int | str | None
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """What settles a file that can be read in more than one way. None leaves it to the file."""
 
     separator: str | None = None
@@ -27,33 +27,36 @@ class Options:
     part: str | None = None  # a workbook's sheet or an archive's array
     likely_part: str | None = None  # the array to take if an archive has several
     likely_names: tuple[str, ...] = ()  # names that mark a doubtful first row as the header
+    every_row: bool = False  # refuse an empty row amid the data, where an answer would be missed
 
 
-class Block(NamedTuple):
-    """Consecutive rows of a table."""
+class RowBlock(NamedTuple):
+    """Consecutive rows of a table, as numbers and labels."""
 
     values: np.ndarray  # (n, features), float
     labels: Sequence[object]  # (n,), as stored; empty if none were asked for
     rows: np.ndarray  # (n,), the row numbers that the user sees
+    dropped: np.ndarray | None = None  # (n, features), what float64 lost of large integers
 
 
-class Table(ABC):
+class TableFile(ABC):
     """An open table. Columns count from 0 here, and from 1 in messages."""
 
     path: str
     columns: list[int]  # those that hold anything
+    index_columns: Sequence[int] = ()  # a data frame's stored index, which is not among `columns`
     names: list[str] | None = None  # by column; "" for one that has no name
     label_column: int | None = None  # where the format itself tells which it is
     n_rows: int | None = None  # likewise
 
     @abstractmethod
-    def _blocks(self, features: list[int], label: int | None) -> Iterator[Block]: ...
+    def _blocks(self, features: list[int], label: int | None) -> Iterator[RowBlock]: ...
 
     def first_cells(self, column: int) -> list[str]:
         """The text of a column's first cells, in formats that may lack a header."""
         return []
 
-    def blocks(self, features: list[int], label: int | None = None) -> Iterator[Block]:
+    def blocks(self, features: list[int], label: int | None = None) -> Iterator[RowBlock]:
         """Read the table, once, as finite numbers and labels."""
         for block in self._blocks(features, label):
             with self.locating(block.rows, features):
