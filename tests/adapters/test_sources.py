@@ -39,7 +39,7 @@ def one(metric="minkowski", algorithm="auto", **parameters):
 
 
 def answers(book, rows):
-    return book.labels[cdist(book.embed(rows), book.sites).argmin(axis=1)]
+    return book.labels[cdist(book.embedding.apply(rows), book.sites).argmin(axis=1)]
 
 
 def assert_reproduced(source, rows=Q):
@@ -130,7 +130,9 @@ def test_priors_beside_a_constant_feature(priors):
 def test_a_far_offset_costs_no_digits(first):
     far = X + 1e13
     source = make_pipeline(first, pre.StandardScaler(), one()).fit(far, y)
-    assert as_codebook(source).embed(far) == pytest.approx(source[:-1].transform(far), abs=1e-12)
+    assert as_codebook(source).embedding.apply(far) == pytest.approx(
+        source[:-1].transform(far), abs=1e-12
+    )
 
 
 def test_a_float32_fit_keeps_its_type_and_its_rounded_mean():
@@ -138,7 +140,7 @@ def test_a_float32_fit_keeps_its_type_and_its_rounded_mean():
     source = make_pipeline(pre.StandardScaler(), one()).fit(far, y)
     book = as_codebook(source)
     assert book.dtype == "float32"
-    assert book.embed(far) == pytest.approx(source[0].transform(far), abs=1e-6)
+    assert book.embedding.apply(far) == pytest.approx(source[0].transform(far), abs=1e-6)
 
 
 def test_sparse_fits():

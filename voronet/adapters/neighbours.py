@@ -7,7 +7,7 @@ import numpy as np
 from voronet.adapters.kinds import refusal
 from voronet.adapters.steps import dense
 from voronet.core.codebook import Codebook
-from voronet.core.precision import round_origin
+from voronet.core.precision import ROUNDOFF64, round_origin
 
 # A deviation this small beside a feature's values is the rounding of their mean.
 _ONLY_ROUNDING = 1e-12
@@ -93,7 +93,8 @@ def _square_root(source: Any, form: np.ndarray) -> np.ndarray:
     values, vectors = np.linalg.eigh((form + form.T) / 2 / np.outer(units, units))
     if values[0] < -1e-12 * values[-1]:
         raise refusal(source, "VI is not positive semi-definite, so it gives no distance")
-    return units[:, None] * vectors * np.sqrt(values.clip(min=0))
+    values[values < len(values) * ROUNDOFF64 * values[-1]] = 0  # only the rounding of a 0
+    return units[:, None] * vectors * np.sqrt(values)
 
 
 def from_centroids(source: Any) -> Codebook:
@@ -113,21 +114,22 @@ def from_centroids(source: Any) -> Codebook:
     deviations = source.within_class_std_dev_
     if not np.isfinite(deviations).all():
         raise refusal(source, "unequal priors need a class with more than one row")
-    if (
-        flat := (deviations > 0) & (deviations < _ONLY_ROUNDING * abs(centroids).max(axis=0))
-    ).any():
+    flat = (deviations > 0) & (deviations < _ONLY_ROUNDING * abs(centroids).max(axis=0))
+    if flat.any():
         raise refusal(
             source,
             f"feature {flat.argmax()} is constant within each class, so unequal priors divide it "
             "by a rounding error; drop it, or use priors='uniform'",
         )
     scale = 1 / np.where(deviations == 0, 1, deviations)
-    shift, possible = round_origin(centroids), priors > 0
+    shift = round_origin(centroids)
+    possible = priors > 0
     heights = np.sqrt(2 * np.log(priors.max() / priors[possible]))
-    sites = (centroids[possible] - shift) * scale
-    basis = np.linalg.qr(sites.T)[0] if len(sites) < len(scale) else np.eye(len(scale))
+    points = (centroids[possible] - shift) * scale
+    basis = np.linalg.qr(points.T)[0] if len(points) < len(scale) else np.eye(len(scale))
+    basis[~points.any(axis=0)] = 0  # rounding here would make `decode` lean on an idle feature
     return Codebook(
-        np.column_stack([sites @ basis, heights]),
+        np.column_stack([points @ basis, heights]),
         classes[possible],
         matrix=np.pad(basis * scale[:, None], [(0, 0), (0, 1)]),
         shift=shift,

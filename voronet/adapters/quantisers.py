@@ -21,7 +21,8 @@ def from_kmeans(source: Any) -> Codebook:
 def from_minisom(source: Any) -> Codebook:
     """The codebook of a MiniSom. The unit at (i, j) has the number ``i * columns + j``."""
     weights = source.get_weights()
-    units, distance = weights.reshape(-1, weights.shape[-1]), source._activation_distance
+    units = weights.reshape(-1, weights.shape[-1])
+    distance = source._activation_distance
     if distance == source._euclidean_distance:
         return Codebook(units)
     if distance != source._cosine_distance:

@@ -16,13 +16,23 @@ SELECTORS = (
 )
 
 
+def mapped_points(codebook: Codebook) -> np.ndarray:
+    """The base points after the affine map. They keep their lengths, so that they decode."""
+    return codebook.points if codebook.mapped else codebook.embedding.affine(codebook.points)
+
+
+def require_width(given: int, taken: int) -> None:
+    """Refuse steps that do not fit together."""
+    if given != taken:
+        raise ValueError(
+            f"a step gives {given} features, but the next takes {taken}; "
+            "fit the pipeline as a whole"
+        )
+
+
 def widen(codebook: Codebook, kept: np.ndarray) -> Codebook:
     """The codebook that answers for x as `codebook` does for ``x[kept]``, a boolean mask."""
-    if kept.sum() != codebook.n_features:
-        raise ValueError(
-            f"a selector gives {kept.sum()} features, but the next step takes "
-            f"{codebook.n_features}; fit the pipeline as a whole"
-        )
+    require_width(int(kept.sum()), codebook.n_features)
 
     def spread(values: Any) -> Any:
         if values is None:
@@ -31,16 +41,17 @@ def widen(codebook: Codebook, kept: np.ndarray) -> Codebook:
         wide[kept] = values
         return wide
 
-    sites, offset, (n, k) = codebook.sites, codebook.offset, codebook.sites.shape
+    points, offset = mapped_points(codebook), codebook.offset
+    n, k = points.shape
     matrix = np.ones(k) if codebook.matrix is None else codebook.matrix
     if matrix.ndim == 1 and n * (len(kept) - k) < len(kept) * k:
         # Zeros for the dropped features take less room than a matrix that leaves them out.
-        sites, offset = spread(sites.T).T, spread(offset)
+        points, offset = spread(points.T).T, spread(offset)
     elif matrix.ndim == 1:
         matrix = np.diag(matrix)
     return replace(
         codebook,
-        points=sites,
+        points=points,
         mapped=True,
         shift=spread(codebook.shift),
         matrix=spread(matrix),

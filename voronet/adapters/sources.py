@@ -16,9 +16,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.validation import check_is_fitted
 
+from voronet.adapters.agreement import reproduces
 from voronet.adapters.kinds import kind_of, refusal
 from voronet.adapters.neighbours import from_centroids, from_neighbours
 from voronet.adapters.quantisers import from_kmeans, from_minisom
+from voronet.adapters.row_types import row_types
 from voronet.adapters.steps import fold
 from voronet.core.codebook import Codebook
 
@@ -42,14 +44,18 @@ def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook:
     if not (working := [stage for stage in stages if not _is_identity(stage)]):
         raise refusal(source, "it holds no model")
     *steps, last = working
-    codebook = _read(last)
+    own = _read(last)
     if X is not None and hasattr(last, "__sklearn_tags__") and is_classifier(last):
         raise ValueError(f"{type(last).__name__} has labels of its own; leave out X and y")
+    dtypes = row_types(working, own.dtype)
+    codebook = fold(steps, own, dtypes[0])
+    if hasattr(last, "predict"):
+        _require_agreement(source, working, codebook, dtypes)
     if X is not None and len(getattr(last, "dropped_units_", ())):
         # The units of a SOM that won no row in its fit may win one now.
-        numbers = np.arange(len(codebook.points))
-        codebook = replace(codebook, points=last.prototypes_, labels=numbers, classes=numbers)
-    codebook = fold(steps, codebook)
+        numbers = np.arange(len(last.prototypes_))
+        own = replace(own, points=last.prototypes_, labels=numbers, classes=numbers)
+        codebook = fold(steps, own, dtypes[0])
     for stage in (*takewhile(_is_identity, stages), working[0]):
         if (names := getattr(stage, "feature_names_in_", None)) is not None:
             codebook = replace(codebook, feature_names=tuple(names))
@@ -58,6 +64,27 @@ def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook:
     from voronet.prototypes.voting import label_by_vote
 
     return label_by_vote(codebook, X, y)[0]
+
+
+def _require_agreement(
+    source: Any, stages: list[Any], codebook: Codebook, dtypes: tuple[np.dtype, ...]
+) -> None:
+    fitted, *others = dtypes
+    if not reproduces(codebook, stages, fitted):
+        raise refusal(
+            source,
+            f"its own rounding errors in {fitted} decide some of its answers. If features lie far "
+            "from 0 beside their spread, as timestamps do, put a StandardScaler first or subtract "
+            "an offset from them; if it whitens or scales a component that has no variance, lower "
+            "n_components",
+        )
+    if not all(reproduces(codebook, stages, dtype) for dtype in others):
+        raise refusal(
+            source,
+            "StandardScaler rounds its mean to the rows' type, which changes answers here, and no "
+            "step shows whether that was float32; subtract an offset from the features that lie "
+            "far from 0, and fit again",
+        )
 
 
 def _stages(source: Any) -> Iterator[Any]:
@@ -93,10 +120,11 @@ def _read(source: Any) -> Codebook:
     if kind := kind_of(source, _READERS):
         check_is_fitted(source)
         return _READERS[kind](source)
-    # voronet's estimators are known by their home, since one of them lies in a higher layer.
-    ours = [kind for kind in type(source).__mro__ if kind.__module__.startswith("voronet.")]
-    if kind_of(source, ours) and hasattr(source, "fit"):
-        check_is_fitted(source, "codebook_")
+    if hasattr(source, "fit") and hasattr(source, "__sklearn_tags__"):
+        check_is_fitted(source)
+    if isinstance(getattr(source, "codebook_", None), Codebook):
+        # An estimator that shows its codebook is held to the `predict` of the class that began it.
+        kind_of(source, [kind for kind in type(source).__mro__ if "predict" in vars(kind)][-1:])
         if hasattr(source, "model_") and source.model_.codebook is None:
             raise refusal(
                 source,
