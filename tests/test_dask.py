@@ -10,6 +10,8 @@ import dask.dataframe as dd
 import joblib
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin, get_task_stream
 
@@ -127,6 +129,58 @@ def test_an_index_that_repeats_is_kept(client, tmp_path):
     assert written.index.tolist() == (ROWS["id"] % 3).tolist()
 
 
+def test_kept_columns_keep_their_values_and_types(client, tmp_path):
+    n = len(ROWS)
+    kept = {
+        "key": pa.array([None, *range(2**60 + 1, 2**60 + n)]),
+        "shop": pa.array([f"shop {i % 300}" for i in range(n)]).dictionary_encode(),
+        "blob": pa.array([bytes([255, i % 256]) for i in range(n)]),
+        "uuid": pa.array([i.to_bytes(16) for i in range(n)], pa.uuid()),
+        "tags": pa.array([[i] * (i % 3) for i in range(n)]),
+        "a.b": pa.array([{"at": i} for i in range(n)]),
+    }
+    pq.write_table(pa.table(ROWS.to_dict("list") | kept), tmp_path / "rows.parquet")
+    predict_parquet(voronet.compile(X, y), tmp_path / "rows.parquet", tmp_path / "out", keep=kept)
+    written = pq.read_table(tmp_path / "out")
+    assert written.select(kept).equals(pq.read_table(tmp_path / "rows.parquet").select(kept))
+    assert written["key"][1].as_py() == 2**60 + 1
+    assert written["label"].to_pylist() == EXPECTED
+
+
+@pytest.mark.parametrize("stored", [None, True], ids=["as a range", "as a column"])
+@pytest.mark.parametrize("name", ["row", "a", None])
+def test_a_consecutive_index_is_kept_and_is_no_feature(client, tmp_path, monkeypatch, name, stored):
+    frame = ROWS[X.columns].set_axis(pd.RangeIndex(5, 2405, 2, name=name))
+    frame.to_parquet(tmp_path / "rows.parquet", index=stored, row_group_size=250)
+    monkeypatch.setattr("voronet.dask.parquet._TASK_BYTES", 25_000)
+    predict_parquet(voronet.compile(X.to_numpy(), y), tmp_path / "rows.parquet", tmp_path / "out")
+    assert len(list((tmp_path / "out").iterdir())) > 1
+    for written in (pd.read_parquet(tmp_path / "out"), dd.read_parquet(tmp_path / "out").compute()):
+        assert written.to_dict("list") == {"label": EXPECTED}
+        assert (written.index.name, written.index.tolist()) == (name, frame.index.tolist())
+
+
+def test_columns_named_by_numbers_go_by_name(client, tmp_path):
+    bands = dict(zip("abcd", (400, 410, 420, 430), strict=True))
+    model, rows = voronet.compile(X.rename(columns=bands), y), ROWS[:90].rename(columns=bands)
+    with deployed(model) as predict:
+        assert predict(dd.from_pandas(rows, 2)).compute().tolist() == EXPECTED[:90]
+    rows.drop(columns="id").to_parquet(tmp_path / "rows.parquet")
+    predict_parquet(model, tmp_path / "*.parquet", tmp_path / "out")
+    assert pd.read_parquet(tmp_path / "out")["label"].tolist() == EXPECTED[:90]
+
+
+def test_the_source_s_own_label_column_leaves_no_trace(client, tmp_path):
+    rows = ROWS.assign(label=pd.array(ROWS["id"], "Int64"), id=pd.array(ROWS["id"], "UInt16"))
+    rows.to_parquet(tmp_path / "rows.parquet")
+    model = voronet.compile(X, y)
+    predict_parquet(model, tmp_path / "rows.parquet", tmp_path / "out", keep="id")
+    written = pd.read_parquet(tmp_path / "out")
+    assert (written["id"].dtype, written["label"].tolist()) == ("UInt16", EXPECTED)
+    with pytest.raises(ValueError, match="would replace"):
+        predict_parquet(model, tmp_path / "rows.parquet", tmp_path / "other", keep="label")
+
+
 def test_refusals(client, source, tmp_path):
     model, out = voronet.compile(X, y), tmp_path / "out"
     with pytest.raises(ValueError, match="rows is not empty"):
@@ -139,8 +193,12 @@ def test_refusals(client, source, tmp_path):
         predict_parquet("m.vnet", source, out)
     spoilt = ROWS.assign(c=ROWS["c"].mask(ROWS["id"] == 207))
     dd.from_pandas(spoilt, PARTITIONS).to_parquet(source)
-    with pytest.raises(ValueError, match=r"partition \d, index 207, column 'c': NaN"):
+    with pytest.raises(ValueError, match=r"part\.2\.parquet, row 7, column 'c': NaN"):
         predict_parquet(model, source, out)
+    with deployed(model) as predict, pytest.raises(ValueError, match="index 207, column 'c': NaN"):
+        predict(dd.from_pandas(spoilt, PARTITIONS)).compute()
+    with pytest.raises(ValueError, match="holds no Parquet file"):
+        predict_parquet(model, tmp_path / "nothing", tmp_path / "other")
 
 
 def arrays(model):
