@@ -8,6 +8,8 @@ from scipy.spatial.distance import cdist
 
 import voronet
 from tests.oracle import lattices, nearest_classes, run_network
+from voronet.core.embedding import METRICS, Metric
+from voronet.explanation import explain_by_point
 
 ANGLES = np.linspace(0, 2 * np.pi, 720, endpoint=False)
 CIRCLE = np.c_[np.cos(ANGLES), np.sin(ANGLES)]
@@ -151,3 +153,22 @@ def test_refusals(x, message):
     model = voronet.compile(pd.DataFrame(np.eye(2), columns=["a", "b"]), [0, 1], metric="cosine")
     with pytest.raises(ValueError, match=message):
         model.explain(x)
+
+
+def test_a_series_whose_names_are_numbers_goes_by_name():
+    frame = pd.DataFrame({400: [0.0, 9.0], 410: [9.0, 0.0]})
+    found = voronet.compile(frame, ["a", "b"]).explain(pd.Series({410: 8.0, 400: 1.0}))
+    assert (found.label, found.row) == ("a", {"400": 1, "410": 8})
+
+
+def test_far_clusters_under_a_scale_round_nothing_away():
+    X = [[0.0], [0.001], [1e14], [1e14 + 1], [1e14 + 2]]
+    book = voronet.Codebook(X, [0, 1, 0, 0, 0], shift=[1e14], matrix=[3e-14])
+    found = explain_by_point(book, [0.0009])
+    assert (found.label, found.base_point.distance) == (1, pytest.approx(3e-18, rel=1e-9, abs=0))
+
+
+def test_a_metric_that_is_not_euclidean_after_a_map_is_refused(monkeypatch):
+    monkeypatch.setitem(METRICS, "cubic", Metric("cubic", normalises=False, power=3))
+    with pytest.raises(ValueError, match="'cubic' is not Euclidean"):
+        explain_by_point(voronet.Codebook([[0], [1]], metric="cubic"), [0.2])

@@ -15,7 +15,8 @@ from sklearn.preprocessing import StandardScaler
 import voronet
 from tests.oracle import lattices
 from tests.verification.models import altered, nudge, table
-from voronet.verification import judges, trial
+from voronet.explanation import distances
+from voronet.verification import audit
 from voronet.verification.artefacts import open_artefact
 
 
@@ -36,7 +37,7 @@ def test_every_form_is_held_to_the_table(d, options, dtype, tmp_path):
     forms = [model.to_onnx(form=form) for form in ["layers", "grid"][: 1 + (d == 2)]]
     for artefact in (model, tmp_path / "m.vnet", str(tmp_path / "m.onnx"), *forms):
         found = verify(artefact, X[::-1], y[::-1])
-        assert found.ok and found.accuracy == 1 and not found.notes, found
+        assert found.ok and found.agreement == 1 and not found.notes, found
         assert "table's rows" in found.reference
         assert ("standardised" in found.reference) == ("scale" in options)
         assert [
@@ -57,7 +58,7 @@ def test_other_rows_are_held_to_the_stored_points():
     model = voronet.compile(*table(4), scale=True)
     for artefact in (model, model.to_onnx()):
         found = verify(artefact, *table(4, 45, seed=1))
-        assert found.ok and found.accuracy < 1
+        assert found.ok and found.agreement < 1
         assert "stored in the artefact" in found.reference and "on trust" in found.notes[0]
 
 
@@ -87,7 +88,7 @@ def test_a_minimised_model_on_rows_that_it_never_promised():
     edited[0] = X[np.argmax(y != y[0])] + 1e-4
     for rows, labels in (table(2, 300, seed=1), (edited, y)):
         found = verify(small, rows, labels)
-        assert found.ok and found.accuracy < 1 and "not the table" in found.notes[0]
+        assert found.ok and found.agreement < 1 and "not the table" in found.notes[0]
         assert not verify(small, rows, labels, against="table")
 
 
@@ -142,7 +143,7 @@ def test_the_codebook_is_read_back_from_onnx(matrix, mapped):
     for form in ("scores", "grid"):
         stored = open_artefact(voronet.convert(book).to_onnx(form=form)).stored
         assert np.array_equal(stored.sites, book.sites) and stored.labels.tolist() == list("abc")
-        assert stored.embed(np.ones((1, 1))) == book.embed(np.ones((1, 1)))
+        assert stored.embedding.apply(np.ones((1, 1))) == book.embedding.apply(np.ones((1, 1)))
 
 
 def test_points_with_a_bias():
@@ -173,7 +174,7 @@ def test_label_types_and_json(labels):
     X, y = [[0.0], [1.0]], np.array(labels)
     model = voronet.compile(X, y)
     for artefact in (model, model.to_onnx(), model.to_onnx(string_labels=False)):
-        assert verify(artefact, X, y).accuracy == 1
+        assert verify(artefact, X, y).agreement == 1
         wrong = json.loads(json.dumps(verify(artefact, X, y[::-1]).as_dict(), allow_nan=False))
         assert not wrong["ok"] and wrong["checks"][0]["faults"] == 2
 
@@ -186,10 +187,12 @@ def test_columns_go_by_name():
 
 def test_work_is_bounded_and_the_sample_is_reported(monkeypatch):
     X, y = table(6, 900)
-    proto, pairs, cdist = voronet.compile(X, y).to_onnx(), [], judges.cdist
-    monkeypatch.setattr(trial, "ARTEFACT_WORK", 900 * 6 * 200)
-    monkeypatch.setattr(trial, "JUDGE_WORK", 900 * 9 * 100)
-    monkeypatch.setattr(judges, "cdist", lambda a, b, how: pairs.append(len(a)) or cdist(a, b, how))
+    proto, pairs, cdist = voronet.compile(X, y).to_onnx(), [], distances.cdist
+    monkeypatch.setattr(audit, "ARTEFACT_WORK", 900 * 6 * 200)
+    monkeypatch.setattr(audit, "ORACLE_WORK", 900 * 9 * 100)
+    monkeypatch.setattr(
+        distances, "cdist", lambda a, *rest, w: pairs.append(len(a)) or cdist(a, *rest, w=w)
+    )
     found = voronet.verify(proto, X, y)
     assert found.ok and found.checks[0].checked == 200 and "sample of 200" in found.notes[0]
     assert sum(pairs) <= 100
@@ -213,3 +216,11 @@ def test_refusals(change, message):
     X, y = table(2)
     with pytest.raises(ValueError, match=message):
         voronet.verify(**{"artefact": voronet.compile(X, y), "X": X, "y": y} | change)
+
+
+def test_agreement_with_the_labels_is_never_called_an_accuracy():
+    X, y = table(2)
+    for model in (voronet.compile(X, y), voronet.convert(KNeighborsClassifier(1).fit(X, y))):
+        found = verify(model, X, y)
+        assert "agreement  100.00%" in str(found) and found.as_dict()["agreement"] == 1
+        assert "accura" not in str(found) + json.dumps(found.as_dict())

@@ -4,17 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 import voronet
 from tests.oracle import nearest_classes
 from tests.verification.models import altered, nudge, swap_first_two, table
-from voronet.verification import trial
+from voronet.verification import audit
 from voronet.verification.artefacts import open_artefact
 
 
 @pytest.fixture(autouse=True)
 def few_probes(monkeypatch):
-    monkeypatch.setattr(trial, "PROBES", 2000)
+    monkeypatch.setattr(audit, "PROBES", 2000)
 
 
 def faults(found):
@@ -159,3 +160,32 @@ def test_a_file_that_is_no_model(tmp_path):
     )
     with pytest.raises(ValueError, match=r"m\.onnx: damaged"):
         voronet.verify(tmp_path / "m.onnx", [[0]], [0])
+
+
+def searching(model, X, y, transform):
+    """`model`, but it answers by the nearest of `X` after a `transform` that rounds."""
+
+    def run(rows):
+        return y[cdist(transform(rows), transform(X)).argmin(axis=1)]
+
+    return running(model, run)
+
+
+@pytest.mark.parametrize("scale", [False, True])
+@pytest.mark.parametrize("far", [1e14, 1e20])
+def test_rounding_beside_far_rows_is_a_fault(far, scale):
+    rng = np.random.default_rng(0)
+    X = np.r_[rng.normal(size=(30, 1)), far * (1 + 1e-14 * np.arange(40)[:, None])]
+    y = np.arange(70) % 2
+    model = voronet.compile(X, y, scale=scale)
+    blurred = searching(model, X, y, lambda rows: (rows - far) / X.std())
+    assert faults(voronet.verify(blurred, X, y))["probes"] > 0
+    assert voronet.verify(searching(model, X, y, lambda rows: rows), X, y)
+
+
+def test_a_row_that_a_fill_value_hides_is_a_fault():
+    X, y = np.array([[-1e20], [5], [99.99], [100.01], [1e20]]), np.array([0, 0, 0, 1, 1])
+    model = voronet.compile(X, y)
+    found = voronet.verify(searching(model, X, y, lambda rows: rows + 1e20), X, y)
+    assert [each.row for each in found.differences if each.row is not None] == [3]
+    assert faults(found)["rows"] == 1

@@ -6,31 +6,37 @@ cell of its class fires and all earlier cells of other classes stay off. The def
 as a last cell that always fires.
 """
 
+from typing import Any
+
 import numpy as np
 
+from voronet.core import evaluation
 from voronet.core.network import Network
 from voronet.core.validation import RowError
 from voronet.explanation.result import Explanation, Inequality
+from voronet.explanation.rows import as_row, by_name
 
 
-def explain_by_cell(net: Network, row: np.ndarray, names: tuple[str, ...]) -> Explanation:
-    with np.errstate(all="ignore"):
-        centred = row - net.origin
-        sums = net.weights @ centred + net.bias
-        terms = abs(net.weights) @ abs(centred) + abs(net.bias)
-    if not np.isfinite(terms).all():
-        raise RowError(0, None, net.fault)
+def explain_by_cell(net: Network, x: Any) -> Explanation:
+    """Why a network gives the row `x` its label."""
+    row = as_row(x, net.feature_names, net.n_features)
+    roundoff = float(np.finfo(net.dtype).eps) / 2
+    sums = evaluation.plane_sums(net, row[None])[:, 0]
+    errors = evaluation.sum_errors(net, row[None], roundoff)[:, 0]
+    if not np.isfinite(errors).all():
+        raise RowError(0, None, "its values are too large; rescale the features")
     lengths = np.hypot.reduce(abs(net.weights), axis=1)
-    roundoff = 2 * (len(row) + 4) * float(np.finfo(net.dtype).eps)
-    clear = np.maximum(abs(sums) - roundoff * terms, 0) * (1 - roundoff)
-    clear = np.divide(clear, lengths, out=np.full(net.n_planes, np.inf), where=lengths > 0)
+    # A step adds to the errors in proportion to its length.
+    margins = np.maximum(abs(sums) - errors, 0) * (1 - 4 * (len(row) + 4) * roundoff)
+    clear = np.divide(margins, lengths, out=np.full(net.n_planes, np.inf), where=lengths > 0)
 
-    planes, starts = net.links.indices, net.links.indptr
-    owners = np.repeat(np.arange(net.n_cells), np.diff(starts))
+    planes = net.links.indices
+    owners = np.repeat(np.arange(net.n_cells), np.diff(net.links.indptr))
     against = (sums[planes] >= 0) != (net.links.data > 0)
-    codes = np.append(net.cell_class, net.default_class)
-    fires = np.bincount(owners[against], minlength=len(codes)) == 0
-    stays_on, stays_off = np.full(len(codes), np.inf), np.zeros(len(codes))
+    codes = evaluation.cell_classes(net)
+    fires = evaluation.firing_cells(net, sums[:, None] >= 0)[:, 0]
+    stays_on = np.full(len(codes), np.inf)
+    stays_off = np.zeros(len(codes))
     np.minimum.at(stays_on, owners, clear[planes])
     np.maximum.at(stays_off, owners[against], clear[planes[against]])
 
@@ -41,7 +47,7 @@ def explain_by_cell(net: Network, row: np.ndarray, names: tuple[str, ...]) -> Ex
 
     def describe(some: np.ndarray) -> tuple[Inequality, ...]:
         some = some[lengths[some] > 0]  # a plane without weights says nothing of the row
-        found = [_inequality(net, k, sums[k], lengths[k], names) for k in some.tolist()]
+        found = [_inequality(net, k, sums[k], lengths[k]) for k in some.tolist()]
         return tuple(sorted(found, key=lambda each: each.distance))
 
     bounds = planes[owners == cell]
@@ -49,20 +55,18 @@ def explain_by_cell(net: Network, row: np.ndarray, names: tuple[str, ...]) -> Ex
     return Explanation(
         net.classes.item(codes[cell]),
         float(radius),
-        dict(zip(names, row.tolist(), strict=True)),
+        by_name(row, net.feature_names),
         cell=cell if cell < net.n_cells else None,
         inequalities=describe(bounds),
         exclusions=describe(np.setdiff1d(planes[blocking], bounds)),
     )
 
 
-def _inequality(
-    net: Network, plane: int, total: float, length: float, names: tuple[str, ...]
-) -> Inequality:
+def _inequality(net: Network, plane: int, total: float, length: float) -> Inequality:
     weights = net.weights[plane]
     return Inequality(
         plane,
-        {name: weight for name, weight in zip(names, weights.tolist(), strict=True) if weight},
+        {name: weight for name, weight in by_name(weights, net.feature_names).items() if weight},
         ">=" if total >= 0 else "<",
         float(weights @ net.origin - net.bias[plane]),
         float(abs(total) / length),

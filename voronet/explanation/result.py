@@ -37,8 +37,8 @@ class Inequality:
         """The inequality with enough digits to hold for `row`, and its largest terms if many."""
         sizes = {name: abs(weight * row[name]) for name, weight in self.weights.items()}
         slack = self.distance * np.hypot.reduce([0.0, *self.weights.values()])
-        strain = (sum(sizes.values()) + abs(self.threshold)) / slack if slack > 0 else np.inf
-        digits = int(np.clip(np.log10(max(strain, 1)) + 3, 4, 17))
+        condition = (sum(sizes.values()) + abs(self.threshold)) / slack if slack > 0 else np.inf
+        digits = int(np.clip(np.log10(max(condition, 1)) + 3, 4, 17))
         largest = sorted(sizes, key=lambda name: -sizes[name])[:_MOST_TERMS]
         terms = [f"{w:.{digits}g} * {name}" for name, w in self.weights.items() if name in largest]
         if more := len(sizes) - len(largest):

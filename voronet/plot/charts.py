@@ -22,7 +22,8 @@ def frontier(points: Iterable[Any], *, size: str = "units", ax: Axes | None = No
     if not pairs:
         raise ValueError("the frontier has no points")
     sizes, accuracies = np.transpose(pairs)
-    ax, colour = style.canvas(ax, 6.8, 4.4), style.colours(1)[0]
+    ax = style.canvas(ax, 6.8, 4.4)
+    colour = style.colours(1)[0]
     # Steps, since a size between two points offers only the smaller one's accuracy.
     ax.step(sizes, np.maximum.accumulate(accuracies), where="post", color=colour, lw=1.2)
     ax.plot(sizes, accuracies, "o", color=colour, mec="white", ms=8, gid="points")
@@ -35,7 +36,8 @@ def frontier(points: Iterable[Any], *, size: str = "units", ax: Axes | None = No
         ticks = np.array(whole.tick_values(sizes[0], max(sizes[-1], sizes[0] + 1)))
     ax.xaxis.set_major_locator(ticker.FixedLocator(ticks[ticks >= 0].tolist()))
     places = np.c_[ax.xaxis.get_transform().transform(sizes), accuracies]
-    room, last = np.ptp(places, axis=0) * [0.18, 0.05], np.full(2, np.inf)
+    room = np.ptp(places, axis=0) * [0.18, 0.05]
+    last = np.full(2, np.inf)
     look: dict[str, Any] = {"textcoords": "offset points", "ha": "right", "fontsize": 8.5}
     for (count, accuracy), place in zip(pairs, places, strict=True):
         if (abs(place - last) > room).any():  # clear of the last caption
@@ -52,10 +54,11 @@ def frontier(points: Iterable[Any], *, size: str = "units", ax: Axes | None = No
 @style.styled
 def u_matrix(som: Any, *, ax: Axes | None = None) -> Any:
     """Draw a fitted `SOM`: dark units lie far from their neighbours, and marks are labels."""
-    from voronet.prototypes.grid import Grid
+    from voronet.prototypes.som.lattice import Lattice
 
-    heights, hexagonal = som.u_matrix(), som.topology == "hexagonal"
-    places = Grid(heights.shape[0], heights.shape[1], hexagonal).positions()[:, ::-1]
+    heights = som.u_matrix()
+    hexagonal = som.topology == "hexagonal"
+    places = Lattice(heights.shape[0], heights.shape[1], hexagonal).positions()[:, ::-1]
     corners, radius = (6, 3**-0.5) if hexagonal else (4, 2**-0.5)
     angles = (np.arange(corners) + 0.5) * 2 * np.pi / corners
     tiles = places[:, None] + radius * np.c_[np.cos(angles), np.sin(angles)]

@@ -11,16 +11,18 @@ from matplotlib.lines import Line2D
 
 from voronet.compiler import convert
 from voronet.core import validation
-from voronet.io.tables.labels import places
-from voronet.model import Model
+from voronet.core.labels import find_classes
+from voronet.core.precision import NO_CLASS
 from voronet.plot import geometry, style
-from voronet.plot.window import Window, choose_window, landmarks
+from voronet.plot.subjects import Subject, subject_of
+from voronet.plot.window import Window, choose_window
 
 _MOST_MARKS = 5000
-_MOST_LINES = 40  # planes that are drawn unasked
-_MOST_OUTLINES = 2000  # Voronoi cells likewise
+_MOST_OUTLINES = 2000  # Voronoi cells that are outlined unasked
 
-Marks = tuple[np.ndarray, np.ndarray | None]  # rows and their class indices
+Marks = tuple[
+    np.ndarray, np.ndarray | None
+]  # rows, and their class indices if they are to be marked
 
 
 @style.styled
@@ -52,15 +54,14 @@ def regions(
     ax : matplotlib Axes, optional
     """
     model = convert(model)
-    marks = _marks(model, X, y)
+    subject = subject_of(model)
+    marks = _marks(subject, X, y)
     window = choose_window(model, *marks, features, at)
     if planes is None:
-        planes = _has_few_planes(model)
-    title = _size(model, planes)
+        planes = subject.has_few_planes()
+    title = subject.size(planes)
     ax = style.canvas(ax, 7.4, 5.6)
-    keys = _draw(
-        ax, model, window, marks if X is not None or model.codebook else None, cells, planes
-    )
+    keys = _draw(ax, subject, window, marks, cells, planes)
     ax.set_title(title + _slice_note(window))
     style.legend_beside(ax, style.class_keys(model.classes) + keys)
     return ax.figure
@@ -85,15 +86,15 @@ def compare(
         raise ValueError("the two models must take the same features")
     if before.classes.tolist() != after.classes.tolist():
         raise ValueError("the two models must have the same classes")
-    marks = _marks(before, X, y)
+    subjects = list(map(subject_of, models))
+    marks = _marks(subjects[0], X, y)
     window = choose_window(before, *marks, features, at)
-    lines = [_has_few_planes(model) if planes is None else planes for model in models]
-    titles = list(map(_size, models, lines))
+    lines = [subject.has_few_planes() if planes is None else planes for subject in subjects]
+    titles = [subject.size(drawn) for subject, drawn in zip(subjects, lines, strict=True)]
     figure, axes = pyplot.subplots(1, 2, figsize=(10, 5.4), sharey=True, layout="constrained")
     keys: dict[Any, Line2D] = {}
-    for ax, model, drawn, title in zip(axes, models, lines, titles, strict=True):
-        shown = marks if X is not None or before.codebook else None
-        keys |= {key.get_label(): key for key in _draw(ax, model, window, shown, cells, drawn)}
+    for ax, subject, drawn, title in zip(axes, subjects, lines, titles, strict=True):
+        keys |= {key.get_label(): key for key in _draw(ax, subject, window, marks, cells, drawn)}
         ax.set_title(title)
         ax.label_outer()
     if note := _slice_note(window):
@@ -103,31 +104,18 @@ def compare(
     return figure
 
 
-def _marks(model: Model, X: Any, y: Any) -> Marks:
+def _marks(subject: Subject, X: Any, y: Any) -> Marks:
     if X is None:
         if y is not None:
             raise ValueError("y needs its rows X")
-        return landmarks(model)
+        return subject.landmarks()
+    model = subject.model
     rows = validation.as_rows(X, model.feature_names, model.n_features)
     if not len(rows):
         raise ValueError("X must have at least one row")
     labels = model.predict(rows) if y is None else validation.as_labels(y, len(rows))
-    return rows, places(labels, model.classes) % (len(model.classes) + 1)
-
-
-def _has_few_planes(model: Model) -> bool:
-    if model.codebook and (model.n_features > 2 or len(model.codebook.points) > _MOST_LINES):
-        return False
-    return model.network.n_planes <= _MOST_LINES
-
-
-def _size(model: Model, planes: bool) -> str:
-    parts = [style.counted(len(model.codebook.points), "base point")] if model.codebook else []
-    if planes or not model.codebook:
-        parts.append(style.counted(model.network.n_planes, "plane"))
-    if not model.codebook:
-        parts.append(style.counted(model.network.n_cells, "cell"))
-    return ", ".join(parts)
+    codes = find_classes(labels, model.classes)
+    return rows, np.where(codes == NO_CLASS, len(model.classes), codes)
 
 
 def _slice_note(window: Window) -> str:
@@ -135,13 +123,11 @@ def _slice_note(window: Window) -> str:
 
 
 def _draw(
-    ax: Axes, model: Model, window: Window, marks: Marks | None, cells: bool | None, planes: bool
+    ax: Axes, subject: Subject, window: Window, marks: Marks, cells: bool | None, planes: bool
 ) -> list[Line2D]:
     """Fill `ax`, and return the legend's entries for its lines."""
-    if model.codebook:
-        polygons, codes = geometry.voronoi_cells(model.codebook, window)
-    else:
-        polygons, codes = geometry.network_cells(model.network, window)
+    model = subject.model
+    polygons, codes = subject.cells(window)
     tints = style.tinted(style.colours(len(model.classes)))[codes]
     placed = [window.place(polygon) for polygon in polygons]
     ax.add_collection(PolyCollection(placed, fc=tints, ec=tints, lw=0.4, gid="regions"))
@@ -151,7 +137,7 @@ def _draw(
         ax.add_collection(LineCollection(paths, gid=name, capstyle="round", **look))
         keys.append(Line2D([], [], label=name, **look))
 
-    if model.codebook and (len(polygons) <= _MOST_OUTLINES if cells is None else cells):
+    if subject.cells_tile and (len(polygons) <= _MOST_OUTLINES if cells is None else cells):
         trace("Voronoi cell", [np.r_[each, each[:1]] for each in placed], color="white", lw=1)
         keys[-1] = Line2D(
             [], [], ls="", marker="h", ms=10, c="white", mec=style.GREY, label="Voronoi cell"
@@ -159,10 +145,10 @@ def _draw(
     if planes:
         lines = window.place(geometry.plane_lines(model.network, window))
         trace("plane", lines, color=style.GREY, lw=0.7, ls=(0, (4, 3)))
-    segments = window.place(geometry.boundary(model, window, polygons))
+    segments = window.place(geometry.boundary(model, window, polygons, subject.cells_tile))
     width = float(np.interp(len(segments), [100, 3000], [1.8, 0.5]))
     trace("boundary", segments, color=style.INK, lw=width, zorder=3)
-    if marks is not None and marks[1] is not None:
+    if marks[1] is not None:
         some = np.random.default_rng(0).permutation(len(marks[0]))[:_MOST_MARKS]
         size = float(np.clip(520 / len(some) ** 0.55, 4, 56))
         style.scatter(ax, window.project(marks[0][some]), marks[1][some], len(model.classes), size)

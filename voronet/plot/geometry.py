@@ -6,9 +6,11 @@ import numpy as np
 from scipy.spatial import HalfspaceIntersection
 
 from voronet.core.codebook import Codebook
+from voronet.core.evaluation import plane_sums
 from voronet.core.network import Network
 from voronet.model import Model
 from voronet.plot.window import Window
+from voronet.support.arrays import chunks
 
 SQUARE = np.array([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]])
 _PIECE = 1 / 250  # the longest part of an edge that is taken to be all boundary or none
@@ -18,23 +20,23 @@ Cells = tuple[list[np.ndarray], np.ndarray]  # polygons, to be painted in order,
 
 
 def voronoi_cells(book: Codebook, window: Window) -> Cells:
-    """Where each site is the nearest.
+    """Where each base point is the nearest.
 
-    In a plane of the input space each site's score is linear, even after a map and for cosine, so
+    In a plane of the input space each point's score is linear, even after a map and for cosine, so
     the cells are the faces of the solid above all the scores.
     """
-    matrix = np.ones(book.n_features) if book.matrix is None else book.matrix
-    times = np.multiply if matrix.ndim == 1 else np.matmul
-    middle = times(window.centre - (0 if book.shift is None else book.shift), matrix)
-    middle = middle + (0 if book.offset is None else book.offset)
-    if book.metric == "cosine":
+    embedding = book.embedding
+    if not embedding.metric.has_planar_bisectors:
+        raise ValueError(f"the cells of the metric {book.metric!r} are not polygons")
+    middle = embedding.affine(window.centre)
+    if embedding.metric.normalises:
         gaps, heights = book.sites, book.sites @ middle
     else:
         gaps = book.sites - middle
         heights = -np.einsum("ij,ij->i", gaps, gaps) / 2
-    scores = np.c_[gaps @ times(window.axes, matrix).T, heights]
+    scores = np.c_[gaps @ embedding.linear(window.axes).T, heights]
     scores -= scores[heights.argmax()]
-    # A site that is behind the middle's winner at all four corners has no cell here.
+    # A point that is behind the middle's winner at all four corners has no cell here.
     peaks = abs(scores[:, :2]).sum(axis=1) + scores[:, 2]
     seen = np.append(heights.argmax(), np.flatnonzero(peaks > 0))
     scores = scores[seen] / (peaks.max() or 1)
@@ -53,7 +55,7 @@ def voronoi_cells(book: Codebook, window: Window) -> Cells:
 
 def plane_equations(net: Network, window: Window) -> np.ndarray:
     """Each plane as (a, b, c), which is on where ``a u + b v + c >= 0``."""
-    return np.c_[net.weights @ window.axes.T, net.weights @ (window.centre - net.origin) + net.bias]
+    return np.c_[net.weights @ window.axes.T, plane_sums(net, window.centre[None])]
 
 
 def network_cells(net: Network, window: Window) -> Cells:
@@ -93,25 +95,27 @@ def _clip(polygon: np.ndarray, sums: np.ndarray, kept: np.ndarray) -> np.ndarray
     return np.insert(polygon, after, cuts, axis=0)[np.insert(kept, after, True)]
 
 
-def boundary(model: Model, window: Window, polygons: list[np.ndarray]) -> np.ndarray:
+def boundary(model: Model, window: Window, polygons: list[np.ndarray], tile: bool) -> np.ndarray:
     """The segments of the polygons' edges that have different labels on their two sides."""
     starts = np.concatenate(polygons)
     steps = np.concatenate([np.roll(polygon, -1, axis=0) for polygon in polygons]) - starts
     lengths = np.hypot(*steps.T)
     due = (lengths > _ASIDE) & (abs(starts + steps / 2).max(axis=1) < 1 - _ASIDE)
-    # Cells of a network overlap, so only a part of an edge may show.
-    counts = due * (1 if model.codebook else np.ceil(lengths / _PIECE).astype(int))
+    # Where polygons overlap rather than `tile`, only a part of an edge may show.
+    counts = np.where(due, 1 if tile else np.ceil(lengths / _PIECE).astype(int), 0)
     edge = np.repeat(np.arange(len(starts)), counts)
+    if not len(edge):
+        return np.empty((0, 2, 2))
     rank = np.arange(len(edge)) - (counts.cumsum() - counts)[edge]
     step = steps[edge] / counts[edge, None]
     first = starts[edge] + rank[:, None] * step
     aside = _ASIDE * steps[edge, ::-1] * [1, -1] / lengths[edge, None]
 
     def labels(uv: np.ndarray) -> np.ndarray:
-        parts = np.array_split(uv, len(uv) * model.n_features // (1 << 21) + 1)
-        return np.concatenate([model.predict(window.rows(part)) for part in parts])
+        parts = chunks(len(uv), model.n_features, 1 << 21)
+        return np.concatenate([model.predict(window.rows(uv[part])) for part in parts])
 
     shown = labels(first + step / 2 + aside) != labels(first + step / 2 - aside)
-    joined = np.append(False, shown[1:] & shown[:-1]) & (rank > 0) if len(edge) else shown
+    joined = np.append(False, shown[1:] & shown[:-1]) & (rank > 0)
     ends = shown & ~np.roll(joined, -1)
     return np.stack([first[shown & ~joined], (first + step)[ends]], axis=1)

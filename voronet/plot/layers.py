@@ -26,14 +26,16 @@ def wiring(model: Any, *, ax: Axes | None = None) -> Any:
             f"a layer of {tallest:,} is too many to draw, over the limit of {MOST_NODES}; "
             "minimise the model first"
         )
-    links, palette = net.links.tocoo(), style.colours(len(net.classes))
+    links = net.links.tocoo()
+    palette = style.colours(len(net.classes))
     # Classes stand in order of priority, and planes beside their cells, so that few lines cross.
     order = list(dict.fromkeys([*net.cell_class, net.default_class, *range(len(net.classes))]))
-    pull = np.bincount(links.col, links.row, net.n_planes) / np.bincount(
-        links.col, minlength=net.n_planes
-    ).clip(min=1)
-    inputs, cells = _column(0, np.arange(net.n_features)), _column(2, np.arange(net.n_cells))
-    planes, classes = _column(1, pull.argsort().argsort()), _column(3, np.argsort(order))
+    uses = np.bincount(links.col, minlength=net.n_planes).clip(min=1)
+    barycentres = np.bincount(links.col, links.row, net.n_planes) / uses
+    inputs = _column(0, np.arange(net.n_features))
+    planes = _column(1, barycentres.argsort().argsort())
+    cells = _column(2, np.arange(net.n_cells))
+    classes = _column(3, np.argsort(order))
 
     ax = style.canvas(ax, 8.5, float(np.clip(1.6 + 0.22 * tallest, 3.6, 11)))
 
@@ -80,10 +82,7 @@ def _column(x: int, ranks: np.ndarray) -> np.ndarray:
 
 def _name(ax: Axes, nodes: np.ndarray, names: list[str], side: int) -> None:
     if len(names) <= _MOST_NAMES:
-        placing: dict[str, Any] = {
-            "textcoords": "offset points",
-            "va": "center",
-            "fontsize": 8 + 2 * (len(names) < 30),
-        }
+        size = 10 if len(names) < 30 else 8
+        placing: dict[str, Any] = {"textcoords": "offset points", "va": "center", "size": size}
         for node, name in zip(nodes.tolist(), names, strict=True):
             ax.annotate(name, node, (11 * side, 0), ha="left" if side > 0 else "right", **placing)

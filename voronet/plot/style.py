@@ -47,7 +47,7 @@ def plain(value: Any) -> str:
 
 
 def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
+    return f"1 {noun}" if n == 1 else f"{n:,} {noun}s"
 
 
 def colours(n: int) -> np.ndarray:

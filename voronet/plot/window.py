@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from voronet.explanation import as_row
+from voronet.core.scaling import standardiser
+from voronet.explanation.rows import as_row
 from voronet.model import Model
 from voronet.plot.style import counted
+from voronet.support.arrays import thinned
 
 # With more features than this, a slice along two of them seldom meets more than one class.
 _MOST_FOR_FEATURES = 5
@@ -40,17 +42,6 @@ class Window:
         return self.middle + uv * self.halves
 
 
-def landmarks(model: Model) -> tuple[np.ndarray, np.ndarray | None]:
-    """Rows that show where a model's boundary lies, and their classes if they have any."""
-    if (book := model.codebook) is not None:
-        return book.decode(np.arange(len(book.points))), book.codes
-    net = model.network
-    squares = np.square(net.weights).sum(axis=1)
-    feet = net.weights * (net.bias / np.where(squares > 0, squares, 1))[:, None]
-    reach = abs(feet).max(axis=0, initial=0)
-    return net.origin + np.outer([-2, 0, 2], reach), None
-
-
 def choose_window(
     model: Model,
     rows: np.ndarray,
@@ -59,7 +50,8 @@ def choose_window(
     at: Any,
 ) -> Window:
     """A window around `rows`, along two features or, for wide rows, two mixtures of them."""
-    d, mixed = model.n_features, features is None and model.n_features > _MOST_FOR_FEATURES
+    d = model.n_features
+    mixed = features is None and d > _MOST_FOR_FEATURES
     if at is not None:
         through, where = as_row(at, model.feature_names, d), "the given row"
     elif mixed:
@@ -68,7 +60,8 @@ def choose_window(
         through, where = np.median(rows, axis=0).astype(np.float64), "the median"
     if mixed:
         steps, readout = _mixtures(rows, codes)
-        names, start = ["first mixture of the features", "second mixture"], np.zeros(2)
+        names = ["first mixture of the features", "second mixture"]
+        start = np.zeros(2)
         note = f"A slice of {d:,} features through {where}"
     else:
         chosen = _features(model, rows, codes, features)
@@ -76,20 +69,13 @@ def choose_window(
         steps[range(len(chosen)), chosen] = 1
         readout, start = steps.T, steps @ through
         names = [model.feature_names[j] if model.feature_names else f"x{j}" for j in chosen]
-        note = f"A slice with {counted(d - 2, 'other feature')} at {where}" * (d > 2)
+        note = f"A slice with {counted(d - 2, 'other feature')} at {where}" if d > 2 else ""
     offsets = (rows - through) @ readout
     low, high = offsets.min(axis=0, initial=0), offsets.max(axis=0, initial=0)
     halves = np.where(high > low, 0.56 * (high - low), np.maximum(1, abs(start) / 8))
     shift = (low + high) / 2
-    return Window(
-        names,
-        note,
-        through + shift @ steps,
-        halves[:, None] * steps,
-        readout,
-        start + shift,
-        halves,
-    )
+    centre = through + shift @ steps
+    return Window(names, note, centre, halves[:, None] * steps, readout, start + shift, halves)
 
 
 def _features(
@@ -98,7 +84,8 @@ def _features(
     """Those `asked` for, or the two with most of their variance between the classes."""
     if asked is None:
         standard, _ = _standardised(rows)
-        worth = np.square(_class_means(standard, codes)).sum(axis=0) + 1e-9 * standard.any(axis=0)
+        worth = np.square(_class_means(standard, codes)).sum(axis=0)
+        worth[~standard.any(axis=0)] = -1  # a constant feature comes last
         return sorted(np.argsort(-worth, kind="stable")[:2].tolist())
     chosen = [_column(model, feature) for feature in asked]
     if len(set(chosen)) != len(chosen) or len(chosen) != min(2, model.n_features):
@@ -108,18 +95,18 @@ def _features(
 
 def _mixtures(rows: np.ndarray, codes: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """The principal directions of the classes' means, and the readout along them."""
-    standard, spread = _standardised(rows)
+    standard, weights = _standardised(rows)
     # Two classes give only one direction; a little of the rows' own spread gives the other.
-    some = standard[:: len(rows) // _SAMPLE + 1]
+    some = thinned(standard, _SAMPLE)
     spanning = np.r_[_class_means(standard, codes)[:_SAMPLE], 0.1 * some / len(some) ** 0.5]
     directions = np.linalg.svd(spanning, full_matrices=False)[2][:2]
-    return directions * spread, (directions / spread).T
+    return directions / weights, (directions * weights).T
 
 
 def _standardised(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    varies = np.ptp(rows, axis=0) > 0
-    spread = np.where(varies, rows.std(axis=0, dtype=np.float64), 1)
-    return varies * (rows - rows.mean(axis=0, dtype=np.float64)) / spread, spread
+    scaling = standardiser(rows)
+    standard = scaling.affine(rows)
+    return standard - standard.mean(axis=0), scaling.linear(np.ones(rows.shape[1]))
 
 
 def _class_means(rows: np.ndarray, codes: np.ndarray | None) -> np.ndarray:

@@ -11,7 +11,9 @@ import numpy as np
 from voronet.compiler import load
 from voronet.core import validation
 from voronet.core.codebook import Codebook
+from voronet.core.embedding import Embedding
 from voronet.core.network import Network
+from voronet.core.precision import NO_CLASS
 from voronet.core.summary import Summary
 from voronet.export.onnx import checksum
 from voronet.model import Model
@@ -20,7 +22,6 @@ from voronet.search.searcher import INDEXED_ROWS
 if TYPE_CHECKING:
     import onnx
 
-NO_CLASS = -1
 GARBLED = -2  # an ONNX file's two outputs disagree, or name no class of the model
 
 
@@ -74,17 +75,19 @@ def open_artefact(artefact: Any) -> Artefact:
 
 
 def _from_model(model: Model) -> Artefact:
-    stored, summary = model.codebook or model.network, model.summary()
+    summary = model.summary()
+    is_network = model.codebook is None
+    embedding = getattr(model.source, "embedding", Embedding())
 
     def run(rows: np.ndarray) -> np.ndarray:
         if (summary.rows or 0) >= INDEXED_ROWS:
             model.prepare()  # or else a short run would never touch the index
         codes = np.full(len(rows), NO_CLASS)
-        valid = np.isfinite(stored.embed(rows)).all(axis=1)
+        valid = np.isfinite(embedding.apply(rows)).all(axis=1)
         codes[valid] = np.searchsorted(model.classes, model.predict(rows[valid]))
         return codes
 
-    return Artefact(run, summary, model.classes, model.feature_names, stored, not model.codebook)
+    return Artefact(run, summary, model.classes, model.feature_names, model.source, is_network)
 
 
 def _from_onnx(content: bytes, name: str) -> Artefact:

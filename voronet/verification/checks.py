@@ -10,14 +10,13 @@ from voronet.core.network import Network
 from voronet.core.precision import digest
 from voronet.core.provenance import Keeps
 from voronet.core.summary import Summary
+from voronet.support.choices import VERIFY_AGAINST
 from voronet.support.parameters import require_choice, require_count
 from voronet.verification import references
 from voronet.verification.artefacts import Artefact, open_artefact
-from voronet.verification.judges import NearestPoint
+from voronet.verification.audit import Audit
 from voronet.verification.report import Check, Verification
-from voronet.verification.trial import Trial
 
-AGAINST = ("auto", "table", "model")
 _SOURCE = "name the .vnet that it was exported from as source (--source)"
 
 Findings = tuple[list[str], list[Check], list[str]]  # references, checks and notes
@@ -63,7 +62,7 @@ def verify(
     >>> verify(voronet.compile(X, y), X, y).ok, verify(voronet.compile(X, y[::-1]), X, y).ok
     (True, False)
     """
-    require_choice("against", against, AGAINST)
+    require_choice("against", against, VERIFY_AGAINST)
     for name, count in {"probes": probes, "max_rows": max_rows}.items():
         if count is not None:
             require_count(name, count)
@@ -74,13 +73,13 @@ def verify(
         raise ValueError("verify needs at least one row")
     summary, trusted = subject.summary, source is not None
     is_table = _is_own_table(summary, rows, trusted) if against == "auto" else against == "table"
-    trial = Trial(subject, rows, validation.as_labels(y, len(rows)), max_rows, random_state)
+    audit = Audit(subject, rows, validation.as_labels(y, len(rows)), max_rows, random_state)
 
     if summary.keeps == Keeps.BOUNDARY and is_table:
         assert not isinstance(stored, Network)
-        texts, checks, notes = _against_table(trial, stored, probes)
+        texts, checks, notes = _against_table(audit, stored, probes)
     else:
-        texts, checks, notes = _against_model(trial, stored, probes, is_table, trusted)
+        texts, checks, notes = _against_model(audit, stored, probes, is_table, trusted)
     if not checks:
         raise ValueError(
             "nothing to verify against: the file holds only the layers of a network, and this is "
@@ -89,11 +88,11 @@ def verify(
     if subject.altered:
         checks.append(Check("checksum", 1, 0, 0, 1))
         notes.append("the file has been altered since voronet wrote it")
-    if len(trial.places) < len(rows):
-        notes.append(f"a sample of {len(trial.places):,} rows was run; max_rows sets its size")
-    accuracy = trial.right / len(trial.places)
+    if len(audit.places) < len(rows):
+        notes.append(f"a sample of {len(audit.places):,} rows was run; max_rows sets its size")
+    agreement = audit.right / len(audit.places)
     reference = "; ".join(texts)
-    return Verification(summary.keeps, reference, len(rows), accuracy, tuple(checks), tuple(notes))
+    return Verification(summary.keeps, reference, len(rows), agreement, tuple(checks), tuple(notes))
 
 
 def _is_own_table(summary: Summary, rows: np.ndarray, trusted: bool) -> bool:
@@ -121,34 +120,33 @@ def _read_source(source: Any, subject: Artefact) -> Codebook | Network:
     return origin.stored
 
 
-def _against_table(trial: Trial, stored: Codebook | None, count: int | None) -> Findings:
+def _against_table(audit: Audit, stored: Codebook | None, count: int | None) -> Findings:
     """Hold the artefact to the table's own boundary."""
-    options = references.table_references(trial.artefact, stored, trial.rows, trial.codes)
-    first = options[0].judge
-    assert isinstance(first, NearestPoint)
-    probes = trial.probe(references.suspects(stored, first), first, count)
-    tried = [(trial.check_probes(option.judge, *probes), option) for option in options]
+    reference = references.table_reference(audit.artefact, stored, audit.rows, audit.codes)
+    first = reference.oracles[0]
+    probes = audit.probe(references.seed_points(stored, first), first, count)
+    tried = [(audit.check_probes(oracle, *probes), oracle) for oracle in reference.oracles]
     beside, best = min(tried, key=lambda pair: pair[0].faults)
-    assert isinstance(best.judge, NearestPoint)
-    on_rows = trial.check_rows(best.judge, best.judge.distinct)
-    notes = list(best.notes)
-    if beside.faults and stored is None and trial.artefact.summary.table is None:
+    on_rows = audit.check_rows(best, best.distinct)
+    notes = list(reference.notes)
+    if beside.faults and stored is None and audit.artefact.summary.table is None:
         notes.append(f"if the model has an affine map of its own, {_SOURCE}")
-    return [best.text], [on_rows, beside], notes
+    return [reference.text], [on_rows, beside], notes
 
 
 def _against_model(
-    trial: Trial,
+    audit: Audit,
     stored: Codebook | Network | None,
     count: int | None,
     is_table: bool,
     trusted: bool,
 ) -> Findings:
     """Hold the artefact to a minimised model's claim, and to the arrays that define it."""
-    summary, texts, checks, notes = trial.artefact.summary, [], [], []
+    summary = audit.artefact.summary
+    texts, checks, notes = [], [], []
     if summary.keeps == Keeps.TRAINING and is_table:
         texts.append("the table's labels")
-        checks.append(trial.check_labels())
+        checks.append(audit.check_labels())
     elif summary.keeps == Keeps.TRAINING:
         notes.append(
             "this is not the table that the model was minimised from, so its labels need not be "
@@ -156,14 +154,14 @@ def _against_model(
         )
     elif summary.accuracy is not None:
         texts.append(f"an accuracy of {summary.accuracy:.2%} on {summary.judged_on}")
-        checks.append(trial.check_accuracy())
+        checks.append(audit.check_accuracy())
         if checks[-1].faults:
-            notes.append("the accuracy falls further short of the claim than chance explains")
+            notes.append("the agreement falls further short of the claim than chance explains")
     if stored is None:
         notes.append(f"the boundary was not probed; for that, {_SOURCE}")
         return texts, checks, notes
     whose = "the source" if trusted else "the artefact"
-    own = references.stored_reference(trial.artefact, stored, whose, trial.numbering)
+    oracle, text = references.stored_reference(audit.artefact, stored, audit.numbering)
     if not checks and not trusted:
         notes.append(
             "this is not the table that the model was compiled from, so the stored arrays are "
@@ -173,6 +171,6 @@ def _against_model(
         )
         if summary.keeps == Keeps.BOUNDARY and summary.table is None:
             notes.append("if these rows are its base points, set against (--against) to 'table'")
-    probes = trial.probe(references.suspects(stored), own.judge, count)
-    checks += [trial.check_rows(own.judge), trial.check_probes(own.judge, *probes)]
-    return [*texts, own.text], checks, notes
+    probes = audit.probe(oracle.seed_points(), oracle, count)
+    checks += [audit.check_rows(oracle), audit.check_probes(oracle, *probes)]
+    return [*texts, f"{text} stored in {whose}"], checks, notes

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from voronet.core.precision import LARGEST_VALUE
+from voronet.support.arrays import chunks
 from voronet.verification.artefacts import Artefact
 
 # Enough to end well inside the band that each input type allows, even on a long segment.
@@ -59,10 +60,9 @@ def make_probes(
 def _partners(seeds: np.ndarray, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """For each seed, one of another class if there is any: by turns the nearest, and any."""
     partners = np.empty(len(seeds), dtype=np.int64)
-    for start in range(0, len(seeds), _PARTNERS):
-        part = slice(start, start + _PARTNERS)
+    for part in chunks(len(seeds), 1, _PARTNERS):
         gaps = cdist(seeds[part], seeds[part])
         gaps[::2] = rng.random(gaps[::2].shape)
         gaps[codes[part, None] == codes[part]] = np.inf
-        partners[part] = start + gaps.argmin(axis=1)
+        partners[part] = part.start + gaps.argmin(axis=1)
     return partners

@@ -10,119 +10,110 @@ from typing import Any
 import numpy as np
 
 from voronet.core.codebook import Codebook
+from voronet.core.embedding import Embedding
+from voronet.core.labels import find_classes
 from voronet.core.network import Network
-from voronet.io.tables.labels import identity
+from voronet.core.precision import CONDENSED_DIMENSIONS, NO_CLASS
+from voronet.core.scaling import standardiser
+from voronet.support.arrays import row_hashes, thinned
 from voronet.verification.artefacts import Artefact
-from voronet.verification.judges import Judge, NearestPoint, Thresholds
+from voronet.verification.oracles import MOST_SEED_POINTS, NearestPointOracle, NetworkOracle, Oracle
 
-_MOST_SUSPECTS = 5000
+_KINDS: dict[type, tuple[Any, str]] = {
+    Codebook: (NearestPointOracle, "direct search of the base points"),
+    Network: (NetworkOracle, "the network"),
+}
 
 
 @dataclass(frozen=True)
-class Reference:
+class TableReference:
     text: str
-    judge: Judge
-    notes: tuple[str, ...] = ()
+    oracles: list[NearestPointOracle]  # the artefact must agree with one of them
+    notes: list[str]
 
 
 class Numbering:
     """Gives labels the artefact's class indices, and those that it lacks further numbers."""
 
     def __init__(self, classes: np.ndarray) -> None:
+        self.classes = classes
         self.labels: list[Any] = classes.tolist()
-        self._codes = {identity(label): code for code, label in enumerate(self.labels)}
-        # ONNX holds booleans as integers, and bytes and dates as text.
-        self._exact = {label: code for code, label in enumerate(self.labels)}
 
     def __call__(self, labels: np.ndarray) -> np.ndarray:
-        distinct, places = np.unique(labels, return_inverse=True)
-        texts = distinct.astype(str) if distinct.dtype.kind in "Mm" else distinct
-        pairs = zip(distinct.tolist(), texts.tolist(), strict=True)
-        return np.array([self._code(label, text) for label, text in pairs], np.int64)[places]
-
-    def _code(self, label: Any, text: Any) -> int:
-        key = identity(text)
-        if label not in self._exact and key not in self._codes:
-            self._codes[key] = len(self.labels)
-            self.labels.append(label)
-        return self._exact[label] if label in self._exact else self._codes[key]
+        codes = find_classes(labels, self.classes)
+        unknown = codes == NO_CLASS
+        others, places = np.unique(labels[unknown], return_inverse=True)
+        codes[unknown] = len(self.labels) + places
+        self.labels += others.tolist()
+        return codes
 
 
 def stored_reference(
-    artefact: Artefact, stored: Codebook | Network, whose: str, numbering: Numbering
-) -> Reference:
-    """The arrays of the artefact itself, or of the model that it came from."""
-    codes = numbering(stored.classes)
-    if isinstance(stored, Network):
-        return Reference(f"the network stored in {whose}", Thresholds(stored, codes, artefact))
-    text = f"direct search of the base points stored in {whose}"
-    return Reference(text, NearestPoint(stored, codes[stored.codes], artefact))
+    artefact: Artefact, stored: Codebook | Network, numbering: Numbering
+) -> tuple[Oracle, str]:
+    """The oracle of the artefact's own arrays, or of those of its source, and what it is."""
+    make_oracle, text = _KINDS[type(stored)]
+    return make_oracle(stored, numbering(stored.classes), artefact), text
 
 
-def table_references(
+def table_reference(
     artefact: Artefact, stored: Codebook | None, rows: np.ndarray, codes: np.ndarray
-) -> list[Reference]:
-    """The nearest-neighbour rule of the table. There are two if a float32 file in the layers form
-    may have been compiled from the rows as they are, or from the rows in float32."""
-    summary, narrow = artefact.summary, stored is not None and _is_float32(stored.points)
-    tables = [rows]
-    if summary.dtype == "float32" and not _is_float32(rows):
-        # Text that was printed from float32 reads back a little beside it.
-        rounded = artefact.as_input(rows)
-        tables = [rows, rounded] if stored is None else [rounded if narrow else rows]
-    text, precision = "direct search of the table's rows", "float64"
-    notes: tuple[str, ...] = ()
-    trusted: dict[str, Any] = {}
+) -> TableReference:
+    """The nearest-neighbour rule of the table."""
+    summary = artefact.summary
+    metric = summary.metric or "euclidean"
+    text, notes = "direct search of the table's rows", []
+    trusted, mapped_in = Embedding(), None
     if summary.scaled:
         text += ", standardised afresh"
-    elif summary.table is None and stored is not None:
-        trusted = {name: getattr(stored, name) for name in ("shift", "matrix", "offset")}
-        if any(part is not None for part in trusted.values()):
-            text, notes = f"{text}, mapped", ("the model's affine map is taken on trust",)
-        precision = "float32" if narrow and stored.mapped else precision
-    metric, references = summary.metric or "euclidean", []
-    text += ", by cosine" * (metric == "cosine")
-    for table in tables:
-        parts = _standardiser(table) if summary.scaled else trusted
+    elif summary.table is None and stored is not None and stored.embedding.is_affine:
+        trusted = stored.embedding
+        text += ", mapped"
+        notes.append("the model's affine map is taken on trust")
+        if stored.mapped:
+            mapped_in = "float32" if _is_float32(stored.points) else "float64"
+    if metric != "euclidean":
+        text += f", by {metric}"
+    oracles = []
+    for table in _compiled_rows(artefact, stored, rows):
+        embedding = standardiser(table, metric) if summary.scaled else trusted
+        parts = {name: getattr(embedding, name) for name in ("shift", "matrix", "offset")}
         book = Codebook(table, codes, metric=metric, **parts)
-        references.append(Reference(text, NearestPoint(book, codes, artefact, precision), notes))
-    return references
+        oracles.append(NearestPointOracle(book, book.classes, artefact, mapped_in))
+    return TableReference(text, oracles, notes)
 
 
-def suspects(stored: Codebook | Network | None, table: NearestPoint | None = None) -> np.ndarray:
-    """Where probes should start: the base points, or better, those that `table` disagrees with.
+def _compiled_rows(
+    artefact: Artefact, stored: Codebook | None, rows: np.ndarray
+) -> list[np.ndarray]:
+    """The rows as they were compiled: text printed from float32 reads back a little beside it.
+
+    A float32 file in the layers form does not show whether they were rounded, so there are two.
+    """
+    if artefact.summary.dtype != "float32" or _is_float32(rows):
+        return [rows]
+    if stored is None:
+        return [rows, artefact.as_input(rows)]
+    return [artefact.as_input(rows) if _is_float32(stored.points) else rows]
+
+
+def seed_points(stored: Codebook | None, table: NearestPointOracle) -> np.ndarray:
+    """Where probes should start: the points on which `stored` and `table` differ, or else any.
 
     A sample of rows would hardly meet one altered point among a great many.
     """
-    if not isinstance(stored, Codebook):
-        return np.empty((0, 0))
-    if table is not None and not stored.mapped:
-        rows, codes, _ = table.distinct
-        ours = _digests(stored.points) + stored.codes.astype(np.uint64)
-        theirs = _digests(table.book.points)[rows] + codes.astype(np.uint64)
-        odd = [stored.points[np.flatnonzero(~np.isin(ours, theirs))[:_MOST_SUSPECTS]]]
-        if stored.sites.shape[1] > 3:  # in fewer dimensions, interior rows are dropped
-            odd.append(table.book.points[rows[~np.isin(theirs, ours)][:_MOST_SUSPECTS]])
-        if sum(map(len, odd)):
-            return np.concatenate(odd)
-    return stored.decode(np.arange(0, len(stored.points), len(stored.points) // _MOST_SUSPECTS + 1))
-
-
-def _digests(points: np.ndarray) -> np.ndarray:
-    """A number for each point, the same for equal ones."""
-    factors = np.random.default_rng(0).integers(2**63, size=points.shape[1], dtype=np.uint64) | 1
-    parts = (
-        (part + 0.0).view(np.uint64) for part in np.array_split(points, points.size // 2**20 + 1)
-    )
-    return np.concatenate([((bits ^ bits >> 32) * factors).sum(axis=1) for bits in parts])
+    if stored is None or stored.mapped:
+        return table.seed_points()
+    ours = row_hashes(stored.points) + stored.codes.astype(np.uint64)
+    theirs = row_hashes(table.book.points) + table.codes.astype(np.uint64)
+    odd = [stored.points[np.flatnonzero(~np.isin(ours, theirs))[:MOST_SEED_POINTS]]]
+    if stored.sites.shape[1] > CONDENSED_DIMENSIONS:
+        odd.append(table.book.points[np.flatnonzero(~np.isin(theirs, ours))[:MOST_SEED_POINTS]])
+    if any(map(len, odd)):
+        return np.concatenate(odd)
+    return thinned(stored.points, MOST_SEED_POINTS)
 
 
 def _is_float32(values: np.ndarray) -> bool:
     with np.errstate(over="ignore"):
         return np.array_equal(values.astype(np.float32), values)
-
-
-def _standardiser(rows: np.ndarray) -> dict[str, Any]:
-    spread = rows.std(axis=0, dtype=np.float64)
-    spread[(spread == 0) | (rows == rows[0]).all(axis=0)] = 1
-    return {"shift": rows.mean(axis=0, dtype=np.float64), "matrix": 1 / spread}

@@ -49,7 +49,7 @@ class Verification:
     keeps: str
     reference: str
     rows: int  # in the table
-    accuracy: float  # on the rows that were run
+    agreement: float  # with the labels of the rows that were run, which may be training rows
     checks: tuple[Check, ...]
     notes: tuple[str, ...]  # what was taken on trust or left out
 
@@ -85,7 +85,7 @@ class Verification:
     def __str__(self) -> str:
         lines = [("keeps", self.keeps), ("reference", self.reference)]
         lines += [(check.name, str(check)) for check in self.checks]
-        lines += [("accuracy", f"{self.accuracy:.2%} on the table's labels")]
+        lines += [("agreement", f"{self.agreement:.2%} with the table's labels")]
         lines += [("note", note) for note in self.notes]
         shown = []
         for kind, most in ((FAULT, 5), (TIE, 2), (ROUNDING, 2)):

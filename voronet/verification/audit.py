@@ -6,17 +6,19 @@ from collections.abc import Iterable
 import numpy as np
 
 from voronet import progress
+from voronet.core.labels import as_plain
 from voronet.core.precision import Distinct, distinct_points
-from voronet.io.tables.labels import as_plain
+from voronet.support.arrays import chunks, sample_indices
+from voronet.support.seeds import generator
 from voronet.verification.artefacts import Artefact
-from voronet.verification.judges import Finding, Judge, classless
+from voronet.verification.oracles import Finding, Oracle, classless
 from voronet.verification.probes import make_probes
 from voronet.verification.references import Numbering
 from voronet.verification.report import FAULT, KINDS, Check, Difference
 
 # Multiplications for each set of inputs. The artefact's are vectorised, and so far cheaper.
 ARTEFACT_WORK = 1e11
-JUDGE_WORK = 2e9
+ORACLE_WORK = 2e9
 FEWEST_INPUTS = 64
 PROBES = 20_000
 
@@ -25,7 +27,7 @@ _PIECE_VALUES = 1 << 21
 _FALSE_ALARMS = 1e-4  # how often chance alone may fail a true claim of accuracy
 
 
-class Trial:
+class Audit:
     """Runs `artefact` on all `rows`, or on a seeded sample, and keeps its answers."""
 
     def __init__(
@@ -37,17 +39,15 @@ class Trial:
         seed: int | None,
     ) -> None:
         self.artefact, self.rows, self.max_rows = artefact, rows, max_rows
-        self.numbering, self.rng = Numbering(artefact.classes), np.random.default_rng(seed)
+        self.rng = generator(seed)
+        self.numbering = Numbering(artefact.classes)
         self.codes = self.numbering(labels)
-        self.places = np.arange(len(rows))
-        if len(rows) > (most := self._most(ARTEFACT_WORK, artefact.cost)):
-            self.places = np.sort(self.rng.choice(len(rows), most, replace=False))
+        self.places = sample_indices(len(rows), self._most(ARTEFACT_WORK, artefact.cost), self.rng)
         answers = []
-        pieces = len(self.places) * rows.shape[1] // _PIECE_VALUES + 1
         with progress.bar("Running rows", len(self.places)) as advance:
-            for piece in np.array_split(self.places, pieces):
-                answers.append(artefact.run(artefact.as_input(rows[piece])))
-                advance(len(piece))
+            for part in chunks(len(self.places), rows.shape[1], _PIECE_VALUES):
+                answers.append(artefact.run(artefact.as_input(rows[self.places[part]])))
+                advance(len(answers[-1]))
         self.answers = np.concatenate(answers)
         self.right = int(np.sum(self.answers == self.codes[self.places]))
 
@@ -61,15 +61,17 @@ class Trial:
         unlike = self.answers[run] != votes
         return run[unlike], votes[unlike], len(run)
 
-    def check_rows(self, judge: Judge, own: Distinct | None = None) -> Check:
-        """Hold the rows to `judge`. Base points that get their `own` label need no search."""
+    def check_rows(self, oracle: Oracle, own: Distinct | None = None) -> Check:
+        """Hold the rows to `oracle`. Base points that get their `own` label need no search."""
         due, checked = np.arange(len(self.places)), len(self.places)
         if own is not None:
             due, _, checked = self._unlike_own(own)
-        if (spare := len(due) - self._most(JUDGE_WORK, judge.cost)) > 0:
-            due, checked = np.sort(self.rng.permutation(due)[spare:]), checked - spare
-        inputs, answers = self.artefact.as_input(self.rows[self.places[due]]), self.answers[due]
-        findings = judge.judge(inputs, answers)
+        if (spare := len(due) - self._most(ORACLE_WORK, oracle.cost)) > 0:
+            due = due[sample_indices(len(due), len(due) - spare, self.rng)]
+            checked -= spare
+        inputs = self.artefact.as_input(self.rows[self.places[due]])
+        answers = self.answers[due]
+        findings = oracle.judge(inputs, answers)
         return self._tally("rows", checked, findings, inputs, answers, self.places[due])
 
     def check_labels(self) -> Check:
@@ -86,7 +88,7 @@ class Trial:
         return self._tally("labels", checked, findings, self.rows[places], answers, places)
 
     def check_accuracy(self) -> Check:
-        """A fault if the claimed accuracy and the one found here differ by more than chance."""
+        """A fault if the claimed accuracy exceeds the agreement here by more than chance."""
         from scipy.stats import hypergeom
 
         summary, n = self.artefact.summary, len(self.places)
@@ -98,11 +100,11 @@ class Trial:
         return Check("claim", n, 0, 0, int(short))
 
     def probe(
-        self, points: np.ndarray, judge: Judge, count: int | None
+        self, points: np.ndarray, oracle: Oracle, count: int | None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Probes and the artefact's answers to them; by default as many as `judge` can afford."""
+        """Probes and the artefact's answers to them; by default as many as `oracle` can afford."""
         if count is None:
-            affordable = min(JUDGE_WORK / judge.cost, ARTEFACT_WORK / (10 * self.artefact.cost))
+            affordable = min(ORACLE_WORK / oracle.cost, ARTEFACT_WORK / (10 * self.artefact.cost))
             affordable = min(affordable, 8 * _PIECE_VALUES / self.rows.shape[1])
             count = int(np.clip(affordable, FEWEST_INPUTS, PROBES))
         some = self.rng.permutation(len(self.places))[: _PIECE_VALUES // self.rows.shape[1] + 1]
@@ -110,8 +112,8 @@ class Trial:
         probes = make_probes(self.artefact, rows, answers, points, count, self.rng)
         return probes, self.artefact.run(probes)
 
-    def check_probes(self, judge: Judge, probes: np.ndarray, answers: np.ndarray) -> Check:
-        return self._tally("probes", len(probes), judge.judge(probes, answers), probes, answers)
+    def check_probes(self, oracle: Oracle, probes: np.ndarray, answers: np.ndarray) -> Check:
+        return self._tally("probes", len(probes), oracle.judge(probes, answers), probes, answers)
 
     def _tally(
         self,

@@ -1,0 +1,48 @@
+"""Distances to every base point by direct differences, and the rounding of a map."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from voronet.core.codebook import Codebook
+from voronet.core.embedding import Embedding
+from voronet.support.arrays import chunks
+
+
+def only_weighs(book: Codebook) -> bool:
+    """Whether distances can be had from differences of raw rows, which round nothing away."""
+    embedding = book.embedding
+    return not (book.mapped or embedding.mixes_features or embedding.metric.normalises)
+
+
+def squared_distances(book: Codebook, rows: np.ndarray) -> Iterator[np.ndarray]:
+    """For each of the float64 `rows`, its squared distance to every base point."""
+    if book.embedding.metric.power != 2:
+        raise ValueError(f"the metric {book.metric!r} is not Euclidean after a map")
+    points, weights = book.sites, None
+    if book.matrix is not None and only_weighs(book):
+        # A weight's power of two scales exactly, and the square of the rest stays in range.
+        fractions, exponents = np.frexp(book.matrix)
+        points, rows = np.ldexp(book.points, exponents), np.ldexp(rows, exponents)
+        weights = fractions**2
+    elif only_weighs(book):
+        points = book.points
+    else:
+        rows = book.embedding.apply(rows)
+    for part in chunks(len(rows), len(points), 1 << 21):
+        yield from cdist(rows[part], points, "sqeuclidean", w=weights)
+
+
+def divisor(embedding: Embedding, row: np.ndarray) -> float:
+    """What the mapped row is divided by: its length if the metric normalises, or else 1."""
+    if not embedding.metric.normalises:
+        return 1.0
+    return float(np.hypot.reduce(abs(embedding.affine(row))))
+
+
+def term_size(embedding: Embedding, row: np.ndarray) -> float:
+    """The size of the terms that are summed to map `row`, to which its rounding is proportional."""
+    if embedding.is_identity:
+        return 0.0
+    return float(np.hypot.reduce(embedding.magnitudes(row))) / divisor(embedding, row)
