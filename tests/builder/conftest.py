@@ -1,6 +1,7 @@
 import pytest
 
-from voronet.builder import partition, priority
+from voronet.builder import priority
+from voronet.builder.bsp import partition
 
 
 @pytest.fixture(params=["small", "large"])
@@ -8,7 +9,7 @@ def route(request, monkeypatch):
     """Small tables as they are built, and by the way of large ones: compiled, and triangulated."""
     if request.param == "large":
         monkeypatch.setattr(partition, "INTERPRETED_FACETS", dict.fromkeys(range(4), 0))
-        monkeypatch.setattr(priority, "FEW_SITES", 0)
+        monkeypatch.setattr(priority, "UNTRIANGULATED_POINTS", 0)
 
 
 @pytest.fixture

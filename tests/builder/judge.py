@@ -29,9 +29,9 @@ def hard_queries(X, y):
     return np.vstack([probes(X, 60), vertices, nudged, *beside])
 
 
-def wrong_answers(network, sites, y, Q, embed=lambda rows: rows):
+def wrong_answers(network, points, y, Q, embed=lambda rows: rows):
     """The rows of Q whose answer has no site within 1 + 1e-6 of the nearest distance."""
-    distances = cdist(embed(Q), sites)
+    distances = cdist(embed(Q), points)
     own = np.where(run_network(network, Q)[:, None] == y, distances, np.inf).min(axis=1)
     return Q[own > distances.min(axis=1) * (1 + 1e-6)].tolist()
 

@@ -10,7 +10,8 @@ from tests.oracle import lattices, nearest_classes, run_network
 from tests.tables import SHAPES
 from tests.tessellation.reference import qhull_edges
 from voronet import Codebook
-from voronet.builder import build_network, partition, size_bound
+from voronet.builder import build_network, size_bound
+from voronet.builder.bsp import partition
 
 SHAPES = SHAPES | {
     "tight clusters": lambda X, rng: 1e-6 * X + np.sign(X[:, :1]),
@@ -26,8 +27,8 @@ def check(book):
         build_network(book),
         hard_queries(book.decode(np.arange(len(book.codes))), book.codes),
     )
-    Q = Q[np.isfinite(book.embed(Q)).all(axis=1)]
-    assert wrong_answers(network, book.sites, book.labels, Q, book.embed) == []
+    Q = Q[np.isfinite(book.embedding.apply(Q)).all(axis=1)]
+    assert wrong_answers(network, book.sites, book.labels, Q, book.embedding.apply) == []
     bound = size_bound(np.bincount(book.codes), book.sites.shape[1])
     assert np.all(np.less_equal([network.n_planes, network.n_cells, network.n_links], bound))
 

@@ -9,8 +9,12 @@ from sklearn.datasets import load_iris
 
 import voronet
 from tests.builder.judge import hard_queries, noise, wrong_answers
-from voronet.builder import build_network, partition, priority, wiring
-from voronet.tessellation import linear, triangulation
+from voronet.builder import build_network, priority, wiring
+from voronet.builder.bsp import partition
+from voronet.core.embedding import METRICS, Metric
+from voronet.support.cancellation import Cancelled, cancel_when
+from voronet.tessellation import lp
+from voronet.tessellation.delaunay import triangulation
 
 
 def test_a_model_a_codebook_and_a_table_give_the_same_network():
@@ -74,7 +78,7 @@ def test_points_too_close_for_float64_planes_are_named():
 def test_links_stay_once_the_steps_are_spent(monkeypatch, steps):
     X, y = noise(40, 6)
     pruned = build_network(X, y)
-    monkeypatch.setattr(priority, "LP_STEPS", steps)
+    monkeypatch.setattr(priority, "LINK_LP_STEPS", steps)
     network = build_network(X, y)
     assert network.n_links > pruned.n_links
     assert wrong_answers(network, X, y, hard_queries(X, y)) == []
@@ -83,9 +87,9 @@ def test_links_stay_once_the_steps_are_spent(monkeypatch, steps):
 def test_looking_for_convex_classes_does_not_test_every_pair(monkeypatch):
     X, y = noise(200, 8, 2)
     X[:, 0] += 100 * y
-    programs, program = [], linear._program
-    monkeypatch.setattr(priority, "LP_STEPS", 0)
-    monkeypatch.setattr(linear, "_program", lambda *args: programs.append(1) or program(*args))
+    programs, program = [], lp._program
+    monkeypatch.setattr(priority, "LINK_LP_STEPS", 0)
+    monkeypatch.setattr(lp, "_program", lambda *args: programs.append(1) or program(*args))
     assert build_network(X, y).depth == 2
     assert 0 < len(programs) < 60
 
@@ -100,3 +104,15 @@ for columns in (2, 4):
 sys.exit("numba" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, tmp_path / "iris.npz"], check=True)
+
+
+def test_a_metric_without_planar_bisectors_is_refused(monkeypatch):
+    monkeypatch.setitem(METRICS, "taxicab", Metric("taxicab", normalises=False, power=1))
+    with pytest.raises(ValueError, match="taxicab metric has bisectors that are not planes"):
+        build_network(voronet.Codebook(*noise(6, 2), metric="taxicab"))
+
+
+@pytest.mark.parametrize("d", [2, 3, 4, 8])
+def test_a_build_can_be_cancelled(d):
+    with cancel_when(lambda: True), pytest.raises(Cancelled):
+        build_network(*noise(20, d))

@@ -14,7 +14,7 @@ def stripes(d, side=3):
 
 
 def island(d):
-    """Two cells that make a box, in a sea of the other class."""
+    """Two cells that make a box, surrounded by the other class."""
     X = np.r_[np.eye(d), -np.eye(d)] * 2
     right = np.c_[1 + X[:, 0], X[:, 1:]][X[:, 0] >= 0]
     X = np.r_[np.eye(d)[:1], -np.eye(d)[:1], right, right * np.r_[-1, np.ones(d - 1)]]

@@ -1,6 +1,6 @@
 import pytest
 
-from voronet.tessellation import triangulation
+from voronet.tessellation.delaunay import triangulation
 
 
 @pytest.fixture(params=["as chosen", "interpreted", "compiled"])

@@ -56,7 +56,7 @@ def rational_edges(X):
 
 
 def rational_sign(corners, rank):
-    """The sign of the determinant that `voronet.tessellation.predicates` describes."""
+    """The sign of the determinant that `voronet.tessellation.delaunay.predicates` describes."""
     *rows, last = [[Fraction(value) for value in row] for row in corners.tolist()]
     steps = [[a - b for a, b in zip(row, last, strict=True)] for row in rows]
     matrix = [[*step[:rank], sum(v * v for v in step)][: len(rows)] for step in steps]

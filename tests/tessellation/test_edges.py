@@ -12,7 +12,8 @@ from tests.oracle import lattices
 from tests.tables import SHAPES
 from tests.tessellation.reference import linprog_edges, qhull_edges, rational_edges
 from voronet import tessellate
-from voronet.tessellation import neighbours, triangulation
+from voronet.tessellation import neighbours
+from voronet.tessellation.delaunay import qhull, triangulation
 
 TURNS = np.linspace(0, 2 * np.pi, 17)[:-1]
 PLANE = {name: shape(noise(24, 2)[0], np.random.default_rng(0)) for name, shape in SHAPES.items()}
@@ -83,9 +84,9 @@ def test_a_wrong_triangulation_is_not_certified(monkeypatch, fault):
         return SimpleNamespace(simplices=found.simplices, neighbors=found.neighbors)
 
     X = noise(40, 2)[0]
-    assert triangulation._certified_qhull(X) is not None
-    monkeypatch.setattr(triangulation, "Delaunay", wrong)
-    assert triangulation._certified_qhull(X) is None
+    assert qhull.certified_qhull(X, 4) is not None
+    monkeypatch.setattr(qhull, "Delaunay", wrong)
+    assert qhull.certified_qhull(X, 4) is None
     assert edges(X) == qhull_edges(X)
 
 
@@ -116,7 +117,7 @@ def test_refusals(shape, method, message):
 
 def test_too_many_lp_steps_are_refused_at_the_first_point(monkeypatch):
     asked, facets = [], neighbours.FacetTests.facets
-    monkeypatch.setattr(neighbours, "LP_STEPS", 1e7)
+    monkeypatch.setattr(neighbours, "TESSELLATION_LP_STEPS", 1e7)
     monkeypatch.setattr(
         neighbours.FacetTests, "facets", lambda *args: asked.append(args[1]) or facets(*args)
     )

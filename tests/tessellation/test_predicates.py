@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.tessellation.reference import rational_sign
-from voronet.tessellation import digits, predicates
+from voronet.tessellation.delaunay import bigint, predicates
 from voronet.tessellation.span import affine_span
 
 KINDS = {
@@ -25,7 +25,7 @@ def test_signs(kind, rank):
         X, rows = KINDS[kind](rng.normal(size=(m + 1, rank))), np.arange(m + 1)
         true = rational_sign(X, rank)
         assert predicates.exact_sign(X, rows, m, rank) == true
-        assert digits.exact_sign(X, rows, m, rank) == true
+        assert bigint.exact_sign(X, rows, m, rank) == true
         scale, work = 0.5 ** np.frexp(np.ptp(X))[1], np.zeros((rank + 3, 2 << rank))
         for estimate in (predicates.estimate, predicates.estimate_by_minors):
             determinant, error = estimate(X, scale, rank, rows, m, work)
@@ -33,9 +33,9 @@ def test_signs(kind, rank):
             assert abs(determinant) > error or kind != "noise"
 
 
-def test_the_grain_divides_every_value():
-    assert predicates.grain(np.array([0, -12.0, 40])) == 4
-    assert predicates.grain(np.array([1.7e9, 0.375])) == 0.125
+def test_the_lattice_unit_divides_every_value():
+    assert predicates.lattice_unit(np.array([0, -12.0, 40])) == 4
+    assert predicates.lattice_unit(np.array([1.7e9, 0.375])) == 0.125
 
 
 def test_the_span_is_exact():

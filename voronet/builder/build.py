@@ -1,10 +1,23 @@
-"""The builder's entry point, which loads the constructions only when it is called."""
+"""The network of a codebook (Murphy 1990; Bose and Garga 1993): choose a construction, assemble."""
 
+from dataclasses import replace
 from typing import Any
 
-from voronet.builder.switches import Switches
+import numpy as np
+
+from voronet.builder import priority
+from voronet.builder.bisectors import Bisectors, IllConditionedError, choose_origin
+from voronet.builder.bsp.partition import wire_bsp
+from voronet.builder.convex import wire_convex
+from voronet.builder.intervals import build_intervals
+from voronet.builder.size import BSP_DIMENSIONS, too_big
+from voronet.builder.wiring import Switches, Wiring, assemble, from_cells
 from voronet.core.codebook import Codebook
 from voronet.core.network import Network
+from voronet.core.precision import distinct_points
+from voronet.support.arrays import row_keys
+from voronet.tessellation.condensing import remote
+from voronet.tessellation.delaunay.edges import edges_if_cheap
 
 
 def build_network(
@@ -22,7 +35,7 @@ def build_network(
 
     Parameters
     ----------
-    codebook : Codebook, Model, or array or data frame of shape (n, features)
+    codebook : Codebook, Model, or array or data bisectors of shape (n, features)
     y : array of shape (n,), optional
         The labels, if `codebook` is a table.
     merge_planes : bool
@@ -38,19 +51,108 @@ def build_network(
     Raises
     ------
     ValueError
-        If the network would be too big, or float64 could not place its planes.
+        If the network would be too big, float64 could not place its planes, or the metric's
+        bisectors are not planes.
 
     Examples
     --------
     >>> build_network([[0, 0], [0, 1], [2, 0], [2, 1]], list("aabb"))
     <Network: 1 planes, 1 cells, 1 links, depth 0>
     """
-    from voronet.builder.construction import construct
-
     source = getattr(codebook, "codebook", codebook)
     if source is None:
         raise ValueError("codebook holds no base points; a model made from a Network has none")
     if isinstance(source, Codebook) != (y is None):
         raise ValueError("pass either a Codebook or Model alone, or a table with its labels y")
     book = source if y is None else Codebook(source, y)
-    return construct(book, Switches(merge_planes, prune_links, merge_cells, default_class))
+    if not book.embedding.metric.has_planar_bisectors:
+        raise ValueError(
+            f"the {book.metric} metric has bisectors that are not planes, so no threshold network "
+            "is exact for it; use Model.minimize"
+        )
+    switches = Switches(merge_planes, prune_links, merge_cells, default_class)
+    try:
+        return _construct(book, switches)
+    except IllConditionedError as error:
+        if book.search_space.weights is None:
+            raise
+        # Distances do not depend on the shift, and the map rounds least near it.
+        return _construct(replace(book, shift=book.points[error.row], offset=None), switches)
+
+
+def _construct(book: Codebook, switches: Switches) -> Network:
+    rows, codes, _ = distinct_points(book.search_space.points, book.codes)
+    on_sphere = book.embedding.metric.normalises
+    if book.n_features == 1 and not (on_sphere or book.mapped):
+        return build_intervals(book, rows, codes, switches)
+
+    width = book.sites.shape[1]
+    if (codes == codes[0]).all():
+        bisectors, wiring = _one_class(book, rows[:1], int(codes[0]), switches)
+    elif width > BSP_DIMENSIONS or (on_sphere and width == 1):
+        bisectors, wiring = _by_priority(book, *_apart(book, rows, codes), switches)
+    else:
+        bisectors, wiring = _by_bsp(book, *_apart(book, rows, codes), switches)
+    return assemble(bisectors, wiring, switches.merge_planes)
+
+
+def _apart(book: Codebook, rows: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct `rows` and their `codes`, less those that the map rounds onto another."""
+    if book.search_space.weights is None:
+        return rows, codes
+    keys = row_keys(book.sites[rows])
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    lost = np.flatnonzero(codes != codes[firsts[groups]])
+    if len(lost):
+        raise IllConditionedError(rows[[lost[0], firsts[groups[lost[0]]]]])
+    firsts.sort()
+    return rows[firsts], codes[firsts]
+
+
+def _one_class(
+    book: Codebook, rows: np.ndarray, code: int, switches: Switches
+) -> tuple[Bisectors, Wiring]:
+    no_pairs = np.zeros((0, 2), np.int64)
+    cells = [] if switches.default_class else [no_pairs]
+    return choose_origin(book, rows, no_pairs), from_cells(cells, [code] * len(cells), code)
+
+
+def _by_bsp(
+    book: Codebook, rows: np.ndarray, codes: np.ndarray, switches: Switches
+) -> tuple[Bisectors, Wiring]:
+    edges = _all_edges(book.sites[rows])
+    relevant = np.unique(edges[codes[edges[:, 0]] != codes[edges[:, 1]]])
+    kept = np.union1d(relevant, remote(book.sites[rows], relevant))
+    if len(kept) < len(rows):
+        rows, codes = rows[kept], codes[kept]
+        edges = _all_edges(book.sites[rows])
+    boundary = edges[codes[edges[:, 0]] != codes[edges[:, 1]]]
+    bisectors = choose_origin(book, rows, boundary)
+    wiring = wire_bsp(bisectors, codes, edges, switches)
+    # The tests for convex classes overlook a facet that only a remote point could notice.
+    if len(kept) == len(relevant):
+        wiring = wire_convex(bisectors, codes, wiring, switches, boundary)
+    return bisectors, wiring
+
+
+def _all_edges(points: np.ndarray) -> np.ndarray:
+    if (edges := edges_if_cheap(points)) is None:
+        raise too_big(f"{len(points):,} points along curves, each with a great many neighbours")
+    return edges
+
+
+def _by_priority(
+    book: Codebook, rows: np.ndarray, codes: np.ndarray, switches: Switches
+) -> tuple[Bisectors, Wiring]:
+    boundary = edges_if_cheap(book.sites[rows], codes)
+    if boundary is None:
+        priority.check_pairs(codes, book.n_features)
+    elif not len(remote(book.sites[rows], relevant := np.unique(boundary))):
+        rows, codes = rows[relevant], codes[relevant]
+    order = priority.last_to_first(book.sites[rows], codes)
+    rows, codes = rows[order], codes[order]
+    rivals = priority.find_rivals(book.sites[rows], codes, book.n_features, switches.prune_links)
+    others, all_earlier = map(priority.rival_pairs, rivals)
+    bisectors = choose_origin(book, rows, np.concatenate(others))
+    wiring = priority.wire_by_priority(bisectors, codes, others, all_earlier, switches)
+    return bisectors, wire_convex(bisectors, codes, wiring, switches)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from voronet.builder.switches import Switches
+from voronet.builder.wiring import Switches
 from voronet.core.codebook import Codebook
 from voronet.core.network import Network
 from voronet.tessellation.planes import two_sum
@@ -18,7 +18,8 @@ def build_intervals(
     least float at or above a midpoint, and comparing with it rounds nothing.
     """
     order = np.argsort(codebook.points[rows, 0])
-    values, codes = codebook.points[rows[order], 0], codes[order]
+    values = codebook.points[rows[order], 0]
+    codes = codes[order]
     ends = np.flatnonzero(np.diff(codes))
     sums, errors = two_sum(values[ends], values[ends + 1])
     middles = sums / 2

@@ -8,7 +8,7 @@ import numpy as np
 from voronet.limits import MOST_CELLS, MOST_LINKS
 
 # Up to this many dimensions, space is partitioned along the boundary planes.
-PARTITION_DIMENSIONS = 3
+BSP_DIMENSIONS = 3
 
 MOST_FACETS = {1: 2**22, 2: 2**22, 3: 2**21}  # by dimension; these keep within the limits
 
@@ -23,10 +23,11 @@ def size_bound(
     n_points_per_class: Sequence[int] | np.ndarray, n_dimensions: int
 ) -> tuple[int, int, int]:
     """The most planes, cells and links that `build_network` gives with its default switches."""
-    n, pairs = sum(map(int, n_points_per_class)), count_pairs(n_points_per_class)
+    n = sum(map(int, n_points_per_class))
+    pairs = count_pairs(n_points_per_class)
     if not pairs:
         return 0, 0, 0
-    if n_dimensions > PARTITION_DIMENSIONS:
+    if n_dimensions > BSP_DIMENSIONS:
         return pairs, n - 1, pairs
     planes = min(pairs, {1: n - 1, 2: 3 * n}.get(n_dimensions, pairs))
     # No partition has more parts than the whole arrangement of its planes.

@@ -5,18 +5,27 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from voronet.builder.frame import Frame
+from voronet.builder.bisectors import Bisectors
 from voronet.builder.size import too_big
 from voronet.core.network import Network
 from voronet.limits import MOST_WEIGHTS
-from voronet.tessellation.planes import blocks
+from voronet.support.arrays import chunks, row_hashes
+
+
+class Switches(NamedTuple):
+    """Which of the exact pruning passes are on. See `build_network`."""
+
+    merge_planes: bool
+    prune_links: bool
+    merge_cells: bool
+    default_class: bool
 
 
 class Wiring(NamedTuple):
-    """Cells in order of priority. A link asks that a query be nearer one site than another."""
+    """Cells in order of priority. A link asks that a query be nearer one point than another."""
 
     cells: np.ndarray  # (links,)
-    pairs: np.ndarray  # (links, 2): the nearer site, then the further one
+    pairs: np.ndarray  # (links, 2): the nearer point, then the further one
     cell_class: np.ndarray
     default_class: int
 
@@ -28,41 +37,41 @@ def from_cells(cells: list[np.ndarray], cell_class: list[int], default_class: in
     return Wiring(owners, pairs, np.array(cell_class, np.int64), default_class)
 
 
-def first_equals(frame: Frame, pairs: np.ndarray) -> np.ndarray:
+def first_equals(bisectors: Bisectors, pairs: np.ndarray) -> np.ndarray:
     """For each pair, the first pair whose plane has the same numbers."""
-    width = frame.sites.shape[1] + 1
-    factors = np.random.default_rng(0).integers(2**63, size=width, dtype=np.uint64) * 2 + 1
+    width = bisectors.points.shape[1] + 1
     hashes = np.empty(len(pairs), np.uint64)
-    for part in blocks(len(pairs), width):
-        bits = np.ascontiguousarray(frame.planes(pairs[part])[0]).view(np.uint64)
-        hashes[part] = ((bits ^ bits >> 31 ^ bits >> 51) * factors).sum(axis=1)
+    for part in chunks(len(pairs), width):
+        hashes[part] = row_hashes(bisectors.planes(pairs[part])[0])
     _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
     firsts = firsts[groups]
     repeats = np.flatnonzero(firsts != np.arange(len(pairs)))
-    for part in blocks(len(repeats), width):
+    for part in chunks(len(repeats), width):
         rows = repeats[part]
-        differ = (frame.planes(pairs[rows])[0] != frame.planes(pairs[firsts[rows]])[0]).any(axis=1)
-        firsts[rows[differ]] = rows[differ]
+        differ = bisectors.planes(pairs[rows])[0] != bisectors.planes(pairs[firsts[rows]])[0]
+        collided = rows[differ.any(axis=1)]
+        firsts[collided] = collided
     return firsts
 
 
-def assemble(frame: Frame, wiring: Wiring, merge_planes: bool) -> Network:
-    """The network of `wiring`, with one plane for each pair of sites or each set of equal ones."""
-    book, (n, k) = frame.codebook, frame.sites.shape
+def assemble(bisectors: Bisectors, wiring: Wiring, merge_planes: bool) -> Network:
+    """The network of `wiring`, with one plane for each pair of points or each set of equal ones."""
+    book = bisectors.codebook
+    n, k = bisectors.points.shape
     nearer, further = wiring.pairs.T
     keys = np.minimum(nearer, further) * n + np.maximum(nearer, further)
     keys, pair = np.unique(keys, return_inverse=True)
     pairs = np.c_[np.divmod(keys, n)]
-    firsts = first_equals(frame, pairs) if merge_planes else np.arange(len(pairs))
+    firsts = first_equals(bisectors, pairs) if merge_planes else np.arange(len(pairs))
     firsts, plane = np.unique(firsts, return_inverse=True)
     if len(firsts) * book.n_features > MOST_WEIGHTS:
         raise too_big(f"{len(firsts):,} planes of {book.n_features:,} weights")
 
     weights, bias = np.empty((len(firsts), book.n_features)), np.empty(len(firsts))
     sides = np.empty(len(pairs), np.int64)
-    for part in blocks(len(pairs), max(k, book.n_features)):
-        planes, sides[part] = frame.planes(pairs[part])
-        weights[plane[part]], bias[plane[part]] = frame.fold(planes)
+    for part in chunks(len(pairs), max(k, book.n_features)):
+        planes, sides[part] = bisectors.planes(pairs[part])
+        weights[plane[part]], bias[plane[part]] = bisectors.fold(planes)
     weights.flags.writeable = False  # so that `Network` need not copy them
 
     signs = sides[pair] * np.where(nearer < further, 1, -1)
@@ -74,7 +83,7 @@ def assemble(frame: Frame, wiring: Wiring, merge_planes: bool) -> Network:
         links,
         wiring.cell_class,
         wiring.default_class,
-        origin=frame.origin,
+        origin=bisectors.origin,
         classes=book.classes,
         feature_names=book.feature_names,
         dtype=book.dtype,

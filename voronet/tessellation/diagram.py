@@ -11,8 +11,9 @@ from scipy.sparse.csgraph import connected_components
 from voronet.core.codebook import Codebook
 from voronet.core.precision import distinct_points, round_origin
 from voronet.core.validation import frozen
+from voronet.support.arrays import chunks
 from voronet.tessellation.neighbours import find_edges
-from voronet.tessellation.planes import bisectors, blocks
+from voronet.tessellation.planes import bisector_planes
 
 if TYPE_CHECKING:
     import networkx
@@ -76,8 +77,8 @@ class Tessellation:
     @cached_property
     def _planes(self) -> np.ndarray:
         planes = np.empty((len(self.boundary), self.points.shape[1] + 1))
-        for part in blocks(*planes.shape):
-            rows, sides = bisectors(self.points, self.boundary[part], self.origin)
+        for part in chunks(*planes.shape):
+            rows, sides = bisector_planes(self.points, self.boundary[part], self.origin)
             planes[part] = rows * sides[:, None] + 0.0
         planes.flags.writeable = False
         return planes

@@ -4,29 +4,28 @@ import numpy as np
 
 from voronet import progress
 from voronet.support.parameters import require_choice
-from voronet.tessellation.delaunay import MOST_DIMENSIONS, delaunay_edges
-from voronet.tessellation.linear import FacetTests
+from voronet.tessellation.delaunay.edges import MOST_DELAUNAY_DIMENSIONS, delaunay_edges
+from voronet.tessellation.lp import FacetTests
 from voronet.tessellation.span import affine_span
 
 METHODS = ("auto", "delaunay", "lp")
 
 # The most points and the most effort for LP tests.
 LP_POINTS = 2_000
-LP_STEPS = 3e11
+TESSELLATION_LP_STEPS = 3e11
 
 FEWER = "use fewer base points, such as the prototypes of voronet.LVQ"
 
 
-def find_edges(sites: np.ndarray, method: str = "auto") -> tuple[np.ndarray, str]:
-    """The sorted pairs i < j of distinct `sites` whose cells share a facet, and the method used."""
+def find_edges(points: np.ndarray, method: str = "auto") -> tuple[np.ndarray, str]:
+    """The sorted pairs i < j of distinct `points` whose cells share a facet, and the method."""
     require_choice("method", method, METHODS)
-    n = len(sites)
+    n = len(points)
     if method != "lp":
-        span = affine_span(sites, MOST_DIMENSIONS)
+        span = affine_span(points, MOST_DELAUNAY_DIMENSIONS)
         if span is None and method == "delaunay":
-            raise ValueError(
-                f"method='delaunay' takes up to {MOST_DIMENSIONS} dimensions; use method='lp'"
-            )
+            most = MOST_DELAUNAY_DIMENSIONS
+            raise ValueError(f"method='delaunay' takes up to {most} dimensions; use method='lp'")
         if span is not None:
             if (edges := delaunay_edges(span)) is None:
                 raise ValueError(
@@ -39,13 +38,14 @@ def find_edges(sites: np.ndarray, method: str = "auto") -> tuple[np.ndarray, str
             f"{n:,} points have {n * (n - 1) // 2:,} pairs, and LP tests take up to "
             f"{LP_POINTS:,} points; {FEWER}"
         )
-    return _tested_edges(sites), "lp"
+    return _tested_edges(points), "lp"
 
 
-def _tested_edges(sites: np.ndarray) -> np.ndarray:
-    n = len(sites)
+def _tested_edges(points: np.ndarray) -> np.ndarray:
+    n = len(points)
     # Each pair brings its share of the steps, so that a job too long is refused at its start.
-    tests, share = FacetTests(sites, LP_STEPS / 1000), LP_STEPS / max(n * (n - 1) / 2, 1)
+    tests = FacetTests(points, TESSELLATION_LP_STEPS / 1000)
+    share = TESSELLATION_LP_STEPS / max(n * (n - 1) / 2, 1)
     touch = ~np.eye(n, dtype=bool)
     with progress.bar("Testing pairs", n - 1) as advance:
         for point in range(n - 1):

@@ -1,10 +1,10 @@
-"""The exact dimension of a set of points."""
+"""The exact affine hull of a set of points, by Bareiss elimination."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from voronet.tessellation.predicates import as_integers
+from voronet.support.bareiss import as_integers, eliminate
 
 
 class Span(NamedTuple):
@@ -26,15 +26,19 @@ def affine_span(points: np.ndarray, most: int) -> Span | None:
         # Integer elimination of the basis so far, and then of a block of further rows.
         rows = np.r_[basis, start : min(start + size, len(points))]
         whole = as_integers(points[rows])
-        steps, basis, columns, divisor = whole - whole[0], [0], [], 1
+        steps = whole - whole[0]
+        basis, columns = [0], []
+        last_pivot = 1
         while len(found := np.argwhere(steps != 0)):
             row, column = found[0]
             basis.append(rows[row])
             columns.append(column)
             if len(columns) > most:
                 return None
-            pivot = steps[row, column]
-            steps, divisor = (steps * pivot - steps[:, [column]] * steps[row]) // divisor, pivot
-        start, size = start + size, min(4 * size, 2**16 // width + 1)
+            pivots = steps[:, column]
+            steps = eliminate(steps, pivots, row, last_pivot)
+            last_pivot = pivots[row]
+        start += size
+        size = min(4 * size, 2**16 // width + 1)
     order = columns + sorted(set(range(width)) - set(columns))
     return Span(np.ascontiguousarray(points[:, order]), np.array(basis))

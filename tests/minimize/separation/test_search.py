@@ -8,9 +8,11 @@ import pytest
 from sklearn.datasets import load_digits, load_wine
 
 from tests.minimize.separation.test_cases import alternating, brute_fewest, polygon, ring, tiny
-from voronet.minimize.separation import convex_planes, fewest_planes, is_small
-from voronet.minimize.separation.exact import ExactSearch
-from voronet.minimize.separation.goals import Fence, Separation
+from voronet.minimize.separation import convex_planes, fewest_planes, is_small, lower_bound
+from voronet.minimize.separation.goals import PolyhedralSeparation, Separation
+from voronet.minimize.separation.set_cover import SetCoverSearch
+from voronet.minimize.separation.smooth import fit_smooth
+from voronet.support.cancellation import Cancelled, cancel_when
 
 
 def search(rows, codes, function=fewest_planes, **options):
@@ -46,16 +48,16 @@ def test_one_cell_gets_the_brute_force_minimum_or_none(seed):
     assert (found and (len(found.bias), found.proved)) == (fewest and (fewest, True))
 
 
-@pytest.mark.parametrize("kind", [Separation, Fence])
+@pytest.mark.parametrize("kind", [Separation, PolyhedralSeparation])
 @pytest.mark.parametrize("seed", range(16))
 def test_exact_search_alone_agrees_with_brute_force(kind, seed):
     rows, codes = tiny(seed)
-    codes = codes == 1 if kind is Fence else codes
-    fewest = brute_fewest(rows, codes, convex=kind is Fence) or 99
+    codes = codes == 1 if kind is PolyhedralSeparation else codes
+    fewest = brute_fewest(rows, codes, convex=kind is PolyhedralSeparation) or 99
     goal = kind(rows, codes, np.random.default_rng(0))
-    pairs = goal.faults(goal.units[:0])[:1]
+    pairs = goal.violated_pairs(goal.units[:0])[:1]
     for k in range(1, min(fewest, 6) + 1):
-        exact = ExactSearch(goal, k, lambda: False)
+        exact = SetCoverSearch(goal, k)
         planes = exact.run(pairs, 1e10)
         assert exact.impossible == (planes is None) == (k < fewest)
 
@@ -123,8 +125,8 @@ def test_limits_and_repeatability():
     assert search(rows, codes, at_most=2) is None
     assert search(rows, codes, stop=lambda: True) is None
     calls = itertools.count()
-    assert search(rows, codes, stop=lambda: next(calls) > 40) is not None
-    assert next(calls) < 45
+    assert search(rows, codes, stop=lambda: next(calls) > 100) is not None
+    assert next(calls) < 105
     assert is_small(2000, 3) and is_small(400, 60) and not is_small(5000, 2)
 
 
@@ -137,3 +139,26 @@ for problem in (alternating(2, 2), alternating(2, 2, 2), alternating(4, 4), poly
 assert "numba" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2])
+
+
+def test_each_long_method_can_be_cancelled():
+    rows, codes = alternating(3, 3)
+    goal = Separation(rows, codes, np.random.default_rng(0))
+    cover = SetCoverSearch(goal, 1)
+    pairs = goal.violated_pairs(goal.units[:0])
+    for method in (lambda: cover.run(pairs, 1e10), lambda: fit_smooth(goal, 2)):
+        with cancel_when(lambda: True), pytest.raises(Cancelled):
+            method()
+    assert not cover.impossible
+    with cancel_when(lambda: True):
+        assert lower_bound(rows, codes).planes == 1
+    assert lower_bound(rows, codes).planes == 4
+
+
+@pytest.mark.parametrize("checks", [5, 20, 60, 200])
+def test_a_search_that_is_stopped_proves_nothing_false(checks):
+    for seed in range(8):
+        rows, codes = tiny(seed)
+        calls = itertools.count()
+        found = search(rows, codes, stop=lambda calls=calls: next(calls) > checks)
+        assert found is None or not found.proved or len(found.bias) == brute_fewest(rows, codes)

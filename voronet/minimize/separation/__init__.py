@@ -1,4 +1,4 @@
-"""The fewest planes that separate labelled rows: lower bounds, a search, and proofs.
+"""Minimum hyperplane separation of labelled rows: lower bounds, a search, and proofs.
 
 Planes *separate* rows if no two rows of different classes have the same on/off pattern. The
 first layer of any threshold network that labels the rows right does so.

@@ -4,6 +4,7 @@ A bound for some of the rows holds for all of them, so samples keep the work bou
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import combinations, count
 from math import comb
 from typing import NamedTuple
@@ -12,6 +13,8 @@ import numpy as np
 
 from voronet.minimize.separation.curves import changes_along, changes_round, slices
 from voronet.minimize.separation.hulls import hulls_meet
+from voronet.support.arrays import thinned
+from voronet.support.cancellation import Cancelled, checkpoint
 from voronet.tessellation.span import affine_span
 
 # The most values that are searched for slices, and that are tested for flatness in integers.
@@ -29,24 +32,30 @@ class Bound(NamedTuple):
 
 
 def lower_bound(rows: np.ndarray, codes: np.ndarray) -> Bound:
-    """The best bound found for distinct float64 `rows` (n, d), as given, of classes `codes`."""
+    """The best bound found for distinct float64 `rows` (n, d), as given, of classes `codes`.
+
+    If the work is cancelled, it is the best so far.
+    """
     classes, codes = np.unique(codes, return_inverse=True)
     if len(classes) < 2:
         return Bound(0, "there is one class")
     if rows.size <= MOST_SPANNED and (span := affine_span(rows, 3)):
         rows = span.points[:, : span.rank]  # these columns fix the others by an affine map
     rank = int(np.count_nonzero(rows.min(axis=0) < rows.max(axis=0)))
-    planes = _planes_for(len(classes), rank)
     reason = f"fewer planes make too few regions for {len(classes)} classes"
-    best = max([Bound(planes, reason), *_curve_bounds(rows, codes)], key=lambda b: b.planes)
-    # Two classes that have one region each have a plane between them. So each of some disjoint
-    # pairs of classes whose hulls meet takes one region more.
-    wanted = _regions(best.planes, rank) + 1 - len(classes)
-    if wanted <= len(classes) // 2 and _pairs_meet(rows, codes, wanted):
-        which = "two classes" if wanted == 1 else f"{wanted} pairs of classes"
-        needed = len(classes) + wanted
-        reason = f"the convex hulls of {which} meet, so at least {needed} regions are needed"
-        return Bound(best.planes + 1, reason)
+    best = Bound(_planes_for(len(classes), rank), reason)
+    with suppress(Cancelled):
+        for bound in _curve_bounds(rows, codes):
+            if bound.planes > best.planes:
+                best = bound
+        # Two classes that have one region each have a plane between them. So each of some
+        # disjoint pairs of classes whose hulls meet takes one region more.
+        wanted = _regions(best.planes, rank) + 1 - len(classes)
+        if wanted <= len(classes) // 2 and _pairs_meet(rows, codes, wanted):
+            which = "two classes" if wanted == 1 else f"{wanted} pairs of classes"
+            needed = len(classes) + wanted
+            reason = f"the convex hulls of {which} meet, so at least {needed} regions are needed"
+            return Bound(best.planes + 1, reason)
     return best
 
 
@@ -76,15 +85,18 @@ def _curve_bounds(rows: np.ndarray, codes: np.ndarray) -> Iterator[Bound]:
 def _pairs_meet(rows: np.ndarray, codes: np.ndarray, wanted: int) -> bool:
     """Whether `wanted` disjoint pairs of classes are proved to have hulls that meet."""
     members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    width, effort, paired = rows.shape[1] + 2, HULL_EFFORT, set[int]()
+    width = rows.shape[1] + 2
+    effort = HULL_EFFORT
+    paired = set[int]()
     most = max(2 * width, 500_000 // width)
     for a, b in combinations(range(len(members)), 2):
         if a in paired or b in paired:
             continue
-        sample = np.concatenate([members[c][:: len(members[c]) // most + 1] for c in (a, b)])
+        sample = np.concatenate([thinned(members[c], most) for c in (a, b)])
         effort -= len(sample) * width * (min(len(sample), width) + 200) + 1e7
         if effort < 0:
             break
+        checkpoint()
         if hulls_meet(rows[sample], codes[sample] == a):
             paired |= {a, b}
             if len(paired) == 2 * wanted:

@@ -9,8 +9,12 @@ from contextlib import suppress
 from itertools import combinations, islice, pairwise
 
 import numpy as np
+from scipy.spatial import ConvexHull, QhullError
 
-from voronet.tessellation.predicates import as_integers
+from voronet.search.queries import nearest_rival
+from voronet.support.arrays import chunks, value_hashes
+from voronet.support.bareiss import as_integers
+from voronet.support.cancellation import checkpoint
 
 MOST_ON_CURVE = 20_000
 MOST_IN_POLYGON = 200
@@ -40,17 +44,15 @@ def slices(rows: np.ndarray, codes: np.ndarray, width: int) -> Iterator[tuple[np
     For each choice of columns, the slice with most rows outside its largest class is given.
     """
     columns = range(rows.shape[1])
-    factors = np.random.default_rng(0).integers(2**64, size=len(columns), dtype=np.uint64) | 1
-
-    def digest(column: int) -> np.ndarray:
-        bits = (rows[:, column] + 0).view(np.uint64)
-        return (bits ^ bits >> 32) * factors[column]
-
-    whole, n_classes = sum(map(digest, columns)), codes.max() + 1
+    hashes = np.empty(rows.shape, np.uint64)
+    for part in chunks(*rows.shape):
+        hashes[part] = value_hashes(rows[part])
+    whole = hashes.sum(axis=1)
+    n_classes = codes.max() + 1
     for free in islice(combinations(columns, width), min(MOST_SORTED // len(rows), 100)):
-        _, group, sizes = np.unique(
-            whole - sum(map(digest, free)), return_inverse=True, return_counts=True
-        )
+        checkpoint()
+        others = whole - hashes[:, free].sum(axis=1)
+        _, group, sizes = np.unique(others, return_inverse=True, return_counts=True)
         if len(sizes) == len(rows):
             continue
         kinds, counts = np.unique(group * n_classes + codes, return_counts=True)
@@ -58,7 +60,7 @@ def slices(rows: np.ndarray, codes: np.ndarray, width: int) -> Iterator[tuple[np
         np.maximum.at(largest, kinds // n_classes, counts)
         members = np.flatnonzero(group == np.argmax(sizes - largest))
         fixed = np.delete(rows[members], free, axis=1)
-        yield members[(fixed == fixed[0]).all(axis=1)], list(free)  # digests may collide
+        yield members[(fixed == fixed[0]).all(axis=1)], list(free)  # hashes may collide
 
 
 def _changes_round_hull(points: np.ndarray, codes: np.ndarray) -> int:
@@ -83,8 +85,6 @@ def _near_hull(points: np.ndarray) -> np.ndarray:
     """The rows that may lie on the hull."""
     near = np.arange(len(points))
     if len(points) > 1000:
-        from scipy.spatial import ConvexHull, QhullError
-
         with suppress(QhullError):  # flat, so any row may
             hull = ConvexHull(points, qhull_options="Qc")
             near = np.union1d(hull.vertices, hull.coplanar[:, 0])
@@ -93,14 +93,11 @@ def _near_hull(points: np.ndarray) -> np.ndarray:
 
 def _near_rivals(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """The rows that are nearest to a row of another class, among an even sample."""
-    from scipy.spatial import KDTree
-
     sample = np.arange(0, len(points), len(points) // MOST_ON_CURVE + 1)
     if len(sample) <= MOST_IN_POLYGON:
         return sample
-    gaps, others = KDTree(points[sample]).query(points[sample], 16)
-    gaps[codes[sample[others]] == codes[sample, None]] = np.inf
-    return sample[np.argsort(gaps.min(axis=1), kind="stable")[:MOST_IN_POLYGON]]
+    gaps, _ = nearest_rival(points[sample], codes[sample])
+    return sample[np.argsort(gaps, kind="stable")[:MOST_IN_POLYGON]]
 
 
 def _best_polygon(points: np.ndarray, codes: np.ndarray) -> np.ndarray:

@@ -1,25 +1,27 @@
-"""What planes must do, as pairs of rows: some plane must cut a pair, or none may.
+"""Constraint generation over pairs of rows: some plane must cut a pair, or none may.
 
 There are too many pairs to list, so a goal names a few that given planes get wrong. A pair of two
-classes must be cut. A pair of one class, which only `Fence` names, must stay whole.
+classes must be cut. One of one class, which only `PolyhedralSeparation` names, must stay whole.
 """
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from voronet.minimize.separation.frame import Frame
-from voronet.minimize.separation.hulls import widest_plane
-
-MOST_FAULTS = 128
+from voronet.minimize.separation.forster import ForsterTransform
+from voronet.minimize.separation.settings import MOST_VIOLATED
+from voronet.support.arrays import row_keys
+from voronet.support.cancellation import checkpoint
+from voronet.support.max_margin import max_margin_normal
 
 
 class Separation:
     """No two rows of different classes may have the same on/off pattern."""
 
     def __init__(self, rows: np.ndarray, codes: np.ndarray, rng: np.random.Generator) -> None:
-        self.frame, self.rng = Frame(rows), rng
-        self.units = self.frame.units
+        self.forster = ForsterTransform(rows)
+        self.rng = rng
+        self.units = self.forster.units
         self.codes = np.unique(codes, return_inverse=True)[1]
 
     def apart(self, pairs: np.ndarray) -> np.ndarray:
@@ -34,7 +36,7 @@ class Separation:
         """A guess at a class that has one region, or None for no such class."""
         return int(self.rng.choice(self.codes)) if self.rng.random() < 0.5 else None
 
-    def faults(self, planes: np.ndarray) -> np.ndarray:
+    def violated_pairs(self, planes: np.ndarray) -> np.ndarray:
         """Some short pairs that `planes` get wrong. There are none only if the goal is met."""
         return self._uncut(self._regions(planes))
 
@@ -45,12 +47,13 @@ class Separation:
         while len(pairs := self._uncut(regions)):
             ends = self.units[pairs[self.rng.permutation(len(pairs))[:16]]]
             options = list(self._bisectors(ends[:, 0], ends[:, 1]))
-            if (fits := fits - 1) >= 0:
+            if fits:
+                fits -= 1
                 options += self._fitted(regions)
             planes = np.array(options)
             values = planes @ self.units.T
             counts = [self._n_uncut(2 * regions + (row > 0)) for row in values]
-            left = np.where((abs(values) > self.frame.noise).all(axis=1), counts, np.inf)
+            left = np.where((abs(values) > self.forster.noise).all(axis=1), counts, np.inf)
             if left.min() >= self._n_uncut(regions):
                 return
             regions = np.unique(2 * regions + (values[left.argmin()] > 0), return_inverse=True)[1]
@@ -58,8 +61,8 @@ class Separation:
 
     def _regions(self, planes: np.ndarray) -> np.ndarray:
         patterns = np.packbits(self.units @ planes.T > 0, axis=1)
-        keys = np.c_[patterns, np.zeros(len(patterns), dtype=np.uint8)]
-        return np.unique(keys.view(f"V{keys.shape[1]}").ravel(), return_inverse=True)[1]
+        never_empty = np.c_[patterns, np.zeros(len(patterns), dtype=np.uint8)]
+        return np.unique(row_keys(never_empty), return_inverse=True)[1]
 
     def _n_uncut(self, regions: np.ndarray) -> int:
         alike = np.unique(regions * len(regions) + self.codes, return_counts=True)[1]
@@ -75,7 +78,7 @@ class Separation:
         mixed = self._mixed(regions)
         if not len(mixed):
             return np.zeros((0, 2), dtype=np.int64)
-        ends = self.rng.permutation(mixed)[:MOST_FAULTS]
+        ends = self.rng.permutation(mixed)[:MOST_VIOLATED]
         for _ in range(2):  # a nearest rival's own nearest rival is nearer still
             starts = np.unique(ends)
             rivals = regions[starts, None] == regions[mixed]
@@ -95,19 +98,20 @@ class Separation:
         """Planes between groups of classes, in all the mixed regions and in the largest."""
         mixed = self._mixed(regions)
         largest = mixed[regions[mixed] == np.bincount(regions[mixed]).argmax()]
-        for members in (mixed, largest)[: 1 + (len(largest) < len(mixed))]:
+        for members in [mixed, largest] if len(largest) < len(mixed) else [mixed]:
             units, codes = self.units[members], self.codes[members]
             classes = np.unique(codes)
             for _ in range(min(2 * len(classes) - 3, 6)):
+                checkpoint()
                 on = np.isin(codes, self.rng.permutation(classes)[: len(classes) // 2])
-                plane = widest_plane(units, on)
+                plane = max_margin_normal(units, on)
                 if plane is None:
                     plane = np.linalg.lstsq(units, on - 0.5)[0]
                 if length := np.linalg.norm(plane):
                     yield plane / length
 
 
-class Fence(Separation):
+class PolyhedralSeparation(Separation):
     """No plane may part the rows of class 1, and some plane must part each other row from them."""
 
     def allows(self, splits: np.ndarray, members: np.ndarray) -> np.ndarray:
@@ -117,12 +121,12 @@ class Fence(Separation):
     def convex_class(self) -> int:
         return 1
 
-    def faults(self, planes: np.ndarray) -> np.ndarray:
+    def violated_pairs(self, planes: np.ndarray) -> np.ndarray:
         inside = self.codes == 1
         anchor = inside.argmax()
         sides = self.units @ planes.T > 0
         wrong = np.flatnonzero((sides != sides[anchor]).any(axis=1) == inside)
-        wrong = self.rng.permutation(wrong)[: MOST_FAULTS // 8]
+        wrong = self.rng.permutation(wrong)[: MOST_VIOLATED // 8]
         return np.c_[np.full_like(wrong, anchor), wrong]
 
     def start(self) -> Iterator[np.ndarray]:
@@ -130,7 +134,7 @@ class Fence(Separation):
         centre = inside.mean(axis=0)
         on = np.arange(len(inside) + 1) > 0
         while len(left):
-            plane = widest_plane(np.r_[left[[np.argmax(left @ centre)]], inside], on)
+            plane = max_margin_normal(np.r_[left[[np.argmax(left @ centre)]], inside], on)
             if plane is None:
                 return
             left = left[left @ plane > 0]

@@ -1,34 +1,14 @@
-"""One plane between two sets of rows, or a proof that their convex hulls meet."""
+"""A Farkas certificate that the convex hulls of two sets of rows meet."""
 
 import numpy as np
 
 from voronet.core.precision import ROUNDOFF64, round_origin
-from voronet.minimize.separation.frame import Frame
-from voronet.tessellation.predicates import as_integers
+from voronet.minimize.separation.forster import ForsterTransform
+from voronet.support.bareiss import as_integers, eliminate
+from voronet.support.max_margin import least_distance
 
 # The most rows in a system that is solved in integers.
 MOST_EXACT = 66
-
-
-def _nearest_mix(signed: np.ndarray) -> np.ndarray:
-    """Weights, up to a factor, of the point in the hull of `signed` that is nearest to 0."""
-    from scipy.optimize import nnls
-
-    system = np.r_[signed.T, np.ones((1, len(signed)))]
-    target = np.append(np.zeros(signed.shape[1]), 1)
-    try:
-        return nnls(system, target, maxiter=10 * len(system) + 100)[0]
-    except RuntimeError:  # out of iterations
-        return np.zeros(len(signed))
-
-
-def widest_plane(units: np.ndarray, on: np.ndarray) -> np.ndarray | None:
-    """The plane furthest from all `units` that has just the mask `on` on, if one is found."""
-    signed = np.where(on[:, None], units, -units)
-    # Solving for the nearest rows loses fewer digits than summing them does.
-    nearest = signed[_nearest_mix(signed) > 0]
-    plane = np.linalg.lstsq(nearest, np.ones(len(nearest)))[0]
-    return plane / np.linalg.norm(plane) if (signed @ plane > 0.5).all() else None
 
 
 def hulls_meet(rows: np.ndarray, on: np.ndarray) -> bool:
@@ -38,8 +18,8 @@ def hulls_meet(rows: np.ndarray, on: np.ndarray) -> bool:
     the side wanted, +1 or -1. Floats only propose which rows take part.
     """
     signs = np.where(on, 1.0, -1.0)[:, None]
-    signed = Frame(rows - round_origin(rows), rounds=1).units * signs
-    mix = _nearest_mix(signed)
+    signed = ForsterTransform(rows - round_origin(rows), rounds=1).units * signs
+    mix = least_distance(signed)[0]
     if not mix.any() or abs(mix @ signed).max() > 1e-7:
         return False
     for used in (mix > 1e-11, mix > 0):
@@ -61,21 +41,25 @@ def _surely_positive(system: np.ndarray) -> bool:
         return False
     system = np.ldexp(system, 1 - np.frexp(abs(system).max(axis=1, keepdims=True))[1])
     inverse, identity = np.linalg.pinv(system), np.eye(size)
-    mix, slack = inverse[:, -1], 2 * (size + 2) * ROUNDOFF64
+    mix = inverse[:, -1]
+    slack = 2 * (size + 2) * ROUNDOFF64
     drift = abs(identity - inverse @ system) + slack * (abs(inverse) @ abs(system) + 1)
     residual = abs(identity[-1] - system @ mix) + slack * (abs(system) @ abs(mix) + 1)
     return bool(drift.sum(axis=1).max() < 0.49 and mix.min() > 2.1 * max(abs(inverse) @ residual))
 
 
 def _exactly_positive(system: np.ndarray) -> bool:
-    """Whether Gauss-Jordan elimination in integers solves ``A m = (0, ..., 0, 1)`` with m >= 0."""
+    """Whether Bareiss elimination solves ``A m = (0, ..., 0, 1)`` with m >= 0."""
     target = np.append(np.zeros(len(system) - 1), 1)
     table = np.array([as_integers(row) for row in np.c_[system, target]])
-    free, divisor = np.ones(len(table), dtype=bool), 1
+    free = np.ones(len(table), dtype=bool)
+    last_pivot = 1
     while table.shape[1] > 1:
         column, table = table[:, 0], table[:, 1:]
         for row in np.flatnonzero(free & (column != 0))[:1]:
             kept = table[row]
-            table = (table * column[row] - column[:, None] * kept) // divisor
-            table[row], free[row], divisor = kept, False, column[row]
-    return bool((table[free] == 0).all() and (table * divisor >= 0).all())
+            table = eliminate(table, column, row, last_pivot)
+            table[row] = kept
+            free[row] = False
+            last_pivot = column[row]
+    return bool((table[free] == 0).all() and (table * last_pivot >= 0).all())

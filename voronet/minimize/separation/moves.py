@@ -1,4 +1,4 @@
-"""Local search over a fixed number of planes. Plain Python, which `compiled` also hands to numba.
+"""Local search with constraint weighting, over a fixed number of planes.
 
 Each pair of rows has a weight: positive if it must be cut, negative if it must stay whole. One
 plane at a time moves so as to cut the most weight among the pairs that no other plane cuts. Pairs
@@ -7,13 +7,19 @@ that stay wrong grow heavier, which lifts the search out of local optima.
 
 import numpy as np
 
-from voronet.minimize.separation.lines import SLACK, Task, aim, normalise, project, sweep, worth
+from voronet.minimize.separation.line_search import (
+    PairTable,
+    choose_direction,
+    normalise,
+    project,
+    sweep,
+    total_gain,
+)
+from voronet.minimize.separation.settings import GROWTH, JUMPS, PLATEAU, SWEEPS
+from voronet.support.tiers import inlined
 
-SWEEPS = 4  # line searches in a move
-JUMPS = 0.05  # the share of moves that start afresh, between the rows of a wrong pair
-GROWTH = 0.3  # what a wrong pair gains after a move that gained nothing
 
-
+@inlined
 def mark(values: np.ndarray, pairs: np.ndarray, cut: np.ndarray, cuts: np.ndarray) -> None:
     """Update which pairs a plane with these `values` has `cut`, and how many `cuts` each has."""
     for p in range(len(pairs)):
@@ -22,6 +28,7 @@ def mark(values: np.ndarray, pairs: np.ndarray, cut: np.ndarray, cuts: np.ndarra
         cut[p] = now
 
 
+@inlined
 def reweigh(weights: np.ndarray, wrong: np.ndarray, k: int) -> None:
     """Make the `wrong` pairs heavier, and let all fade towards 1.
 
@@ -48,10 +55,15 @@ def improve(
 
     `columns` (width, n) holds the rows, and no plane moves to within their `margins`.
     """
-    (width, n), k, m = columns.shape, len(planes), len(pairs)
-    task = Task(np.empty((width, n)), np.empty((m, 2), np.int64), np.empty(m))
-    basis, scratch, plane = np.empty((width, width)), np.empty((4, n)), np.empty(width)
-    place, wrong, everywhere = np.empty(n, np.int64), np.empty(m, np.int64), np.empty(n)
+    width, n = columns.shape
+    k, m = len(planes), len(pairs)
+    table = PairTable(np.empty((width, n)), np.empty((m, 2), np.int64), np.empty(m))
+    basis = np.empty((width, width))
+    scratch = np.empty((4, n))
+    plane = np.empty(width)
+    place = np.empty(n, np.int64)
+    wrong = np.empty(m, np.int64)
+    everywhere = np.empty(n)
     cut, cuts = np.zeros((k, m), np.int64), np.zeros(m, np.int64)
     for j in range(k):
         project(columns, planes[j], everywhere)
@@ -68,10 +80,10 @@ def improve(
                     if place[row] < 0:
                         place[row] = count
                         for i in range(width):
-                            task.columns[i, count] = columns[i, row]
+                            table.columns[i, count] = columns[i, row]
                         count += 1
-                    task.ends[n_pairs, end] = place[row]
-                task.gains[n_pairs] = weights[p]
+                    table.ends[n_pairs, end] = place[row]
+                table.gains[n_pairs] = weights[p]
                 n_pairs += 1
                 if (cuts[p] == 0) == (weights[p] > 0):
                     wrong[n_wrong] = p
@@ -79,35 +91,36 @@ def improve(
         if n_wrong == 0:
             break
 
-        values, slopes = scratch[2, :count], scratch[3, :count]
-        project(task.columns, planes[j], values)
-        before = worth(task, n_pairs, values)
-        jump, p = rng.random() < JUMPS, wrong[int(rng.random() * n_wrong)]
+        values, rates = scratch[2, :count], scratch[3, :count]
+        project(table.columns, planes[j], values)
+        before = total_gain(table, n_pairs, values)
+        jump = rng.random() < JUMPS
+        p = wrong[int(rng.random() * n_wrong)]
         for i in range(width):
             plane[i] = columns[i, pairs[p, 0]] - columns[i, pairs[p, 1]] if jump else planes[j, i]
         for turn in range(SWEEPS + 1):
             normalise(plane)
-            project(task.columns, plane, values)
+            project(table.columns, plane, values)
             if turn < SWEEPS:
-                effort -= aim(task, values, basis, slopes, rng)
-                project(task.columns, basis[0], slopes)
-                t = sweep(task, n_pairs, values, slopes, scratch, rng)
+                effort -= choose_direction(table, values, basis, rates, rng)
+                project(table.columns, basis[0], rates)
+                t = sweep(table, n_pairs, values, rates, scratch, rng)
                 for i in range(width):
                     plane[i] += t * basis[0, i]
-        gain = worth(task, n_pairs, values) - before
+        gain = total_gain(table, n_pairs, values) - before
 
-        if gain >= -SLACK:
+        if gain >= -PLATEAU:
             project(columns, plane, everywhere)
-            too_near = 0
+            too_near = False
             for row in range(n):
-                too_near += abs(everywhere[row]) <= margins[row]
+                too_near |= abs(everywhere[row]) <= margins[row]
             if not too_near:
                 for i in range(width):
                     planes[j, i] = plane[i]
                 mark(everywhere, pairs, cut[j], cuts)
             else:
                 gain = 0.0
-        if gain <= SLACK:
+        if gain <= PLATEAU:
             reweigh(weights, wrong[:n_wrong], k)
         effort -= SWEEPS * (count * (2 * width + 150) + 20 * n_pairs + 500)
         effort -= n * (width + 2) + 15 * m

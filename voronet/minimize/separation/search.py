@@ -1,18 +1,18 @@
 """The search for the fewest planes: a greedy start, then fewer and fewer."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from voronet.minimize.separation.bounds import lower_bound
-from voronet.minimize.separation.goals import Fence, Separation
-from voronet.minimize.separation.hulls import widest_plane
-from voronet.minimize.separation.schedule import Schedule
-
-# A problem whose greedy start needs more planes than this is not a small one.
-MOST_PLANES = 400
+from voronet.minimize.separation.goals import PolyhedralSeparation, Separation
+from voronet.minimize.separation.portfolio import Portfolio
+from voronet.minimize.separation.settings import MOST_PLANES
+from voronet.support.cancellation import Cancelled, cancel_when
+from voronet.support.max_margin import max_margin_normal
 
 
 class Found(NamedTuple):
@@ -63,7 +63,9 @@ def convex_planes(
     """
     if inside.all() or not inside.any():
         raise ValueError("a cell needs some rows inside it and some outside")
-    found = _search(Fence(rows, inside, np.random.default_rng(seed)), at_most, at_least, stop)
+    found = _search(
+        PolyhedralSeparation(rows, inside, np.random.default_rng(seed)), at_most, at_least, stop
+    )
     if found is None:
         return None
     signs = np.sign(found.weights @ rows[inside.argmax()] + found.bias)
@@ -73,18 +75,22 @@ def convex_planes(
 def _search(
     goal: Separation, at_most: int, at_least: int, stop: Callable[[], bool]
 ) -> Found | None:
-    start = list(takewhile(lambda _: not stop(), islice(goal.start(), MOST_PLANES)))
+    start: list[np.ndarray] = []
+    with cancel_when(stop), suppress(Cancelled):
+        start += takewhile(lambda _: not stop(), islice(goal.start(), MOST_PLANES))
     planes = np.reshape(start, (len(start), goal.units.shape[1]))
-    if len(goal.faults(planes)):
+    if len(goal.violated_pairs(planes)):
         return None
-    bound = lower_bound(goal.frame.rows, goal.codes).planes
+    with cancel_when(stop):
+        bound = lower_bound(goal.forster.rows, goal.codes).planes
     if bound > at_most:
         return None
-    schedule = Schedule(goal, planes, max(bound, min(at_least, at_most)), stop)
-    schedule.run()
-    proved_size = len(schedule.solutions[-1]) if schedule.proved else bound
-    for planes in reversed(schedule.solutions):
-        if len(planes) <= at_most and (exported := goal.frame.export(_centred(goal, planes))):
+    portfolio = Portfolio(goal, planes, max(bound, min(at_least, at_most)))
+    with cancel_when(stop), suppress(Cancelled):
+        portfolio.run()
+    proved_size = len(portfolio.solutions[-1]) if portfolio.proved else bound
+    for planes in reversed(portfolio.solutions):
+        if len(planes) <= at_most and (exported := goal.forster.export(_centred(goal, planes))):
             return Found(*exported, len(planes) == proved_size)
     return None
 
@@ -93,6 +99,6 @@ def _centred(goal: Separation, planes: np.ndarray) -> np.ndarray:
     """`planes`, each as far from the rows as their sides allow."""
     centred = planes.copy()
     for plane in centred:
-        if (widest := widest_plane(goal.units, goal.units @ plane > 0)) is not None:
+        if (widest := max_margin_normal(goal.units, goal.units @ plane > 0)) is not None:
             plane[:] = widest
     return centred

@@ -1,10 +1,11 @@
-"""Every way in which a plane can split a few rows, found in integers."""
+"""Every linear dichotomy (split) of a few rows, by Bareiss elimination."""
 
 from math import comb
 
 import numpy as np
 
-from voronet.tessellation.predicates import as_integers
+from voronet.support.bareiss import as_integers, eliminate
+from voronet.support.cancellation import checkpoint
 
 
 def n_steps(n: int, d: int) -> int:
@@ -23,24 +24,26 @@ def all_splits(rows: np.ndarray) -> np.ndarray:
     return np.unpackbits(table, axis=1, count=n, bitorder="little").astype(bool)
 
 
-def _patterns(vectors: np.ndarray, first: int, divisor: int) -> set[int]:
+def _patterns(vectors: np.ndarray, first: int, last_pivot: int) -> set[int]:
     """Masks of ``vectors @ w > 0``, for some w in each region that the `first` vectors bound.
 
     Each vector is the normal of a wall in the space of w, and zero vectors count as off. Take a
     region's last wall. Within that wall, the earlier ones bound a region of one dimension less,
-    and from any point of that, a small step off the wall leads into the region. Bareiss's
-    elimination restricts the vectors to a wall, and `divisor` is its last pivot.
+    and from any point of that, a small step off the wall leads into the region. A step of
+    elimination restricts the vectors to a wall.
     """
+    checkpoint()
     nonzero = vectors != 0
     columns = nonzero.argmax(axis=1)
     live = _mask(nonzero.any(axis=1))
     on = _mask(vectors[np.arange(len(vectors)), columns] > 0)  # at w = (1, e, e^2, ...)
-    found, left = {on, live ^ on}, live
+    found = {on, live ^ on}
+    left = live
     for wall in range(first if vectors.shape[1] > 1 else 0):
         if left >> wall & 1:
             column = vectors[:, columns[wall]]
             rest = vectors[:, np.arange(vectors.shape[1]) != columns[wall]]
-            within = (rest * column[wall] - column[:, None] * rest[wall]) // divisor
+            within = eliminate(rest, column, wall, last_pivot)
             parallel = live & ~_mask((within != 0).any(axis=1))
             left &= ~parallel
             step = parallel & _mask(column > 0)

@@ -1,4 +1,4 @@
-"""Which Voronoi cells share a facet, from linear programs: for any number of dimensions.
+"""Which Voronoi cells share a facet, by redundancy tests with linear programs.
 
 With a point at the origin, a rival at s bounds its cell by ``2 x . s / |s|^2 <= 1``. By Farkas's
 lemma that follows from the other rivals' bounds just when ``s / |s| = sum m_j s_j / |s_j|`` for
@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from voronet.support.cancellation import checkpoint
+
 # A bound is dropped only if that changes no ratio of distances by more than about this.
 TOLERANCE = 1e-11
 
 
-def lengths(steps: np.ndarray) -> np.ndarray:
+def safe_lengths(steps: np.ndarray) -> np.ndarray:
     """The length of each row, without overflow or underflow."""
     largest = abs(steps).max(axis=1, keepdims=True).clip(min=5e-324)
     return largest[:, 0] * np.linalg.norm(steps / largest, axis=1)
@@ -24,10 +26,11 @@ class FacetTests:
     """Tests among distinct `points`, which stop solving programs once `steps` are spent."""
 
     def __init__(self, points: np.ndarray, steps: float) -> None:
-        self.points, self.steps = points, steps
+        self.points = points
+        self.steps = steps
         self.gave_up = False  # whether some bound was kept untested
         centred = points - np.median(points, axis=0)
-        centred /= lengths(centred).clip(min=5e-324)[:, None]
+        centred /= safe_lengths(centred).clip(min=5e-324)[:, None]
         _, spread, axes = np.linalg.svd(centred, full_matrices=False)
         self.axes = axes[spread > 1e-13 * spread[0]].T if spread[-1] <= 1e-13 * spread[0] else None
         if points.shape[1] > len(points) and self.axes is None:
@@ -47,7 +50,8 @@ class FacetTests:
 
     def needed(self, steps: np.ndarray, asked: np.ndarray) -> np.ndarray:
         """The mask `asked`, less the `steps` whose bounds follow from those that are left."""
-        length = lengths(steps)
+        checkpoint()
+        length = safe_lengths(steps)
         units = steps / length[:, None]
         flat = units if self.axes is None else units @ self.axes
         keep = asked.copy()
@@ -60,6 +64,7 @@ class FacetTests:
         for rival in doubtful[np.argsort(-length[doubtful], kind="stable")].tolist():
             if self._spent(asked):
                 break
+            checkpoint()
             solver = solver or _program(flat, (length / np.median(length)).clip(max=1e12))
             solver.changeColBounds(rival, 0, 0)
             for row, value in enumerate(flat[rival].tolist()):
@@ -79,7 +84,7 @@ class FacetTests:
 
 
 def _independent(steps: np.ndarray) -> bool:
-    spread = np.linalg.svd(steps / lengths(steps)[:, None], compute_uv=False)
+    spread = np.linalg.svd(steps / safe_lengths(steps)[:, None], compute_uv=False)
     return bool((spread > 1e-9).all())
 
 
@@ -92,7 +97,8 @@ def _without_witness(inverted: np.ndarray, asked: np.ndarray) -> tuple[np.ndarra
     number of dot products taken.
     """
     rows = np.r_[inverted, np.zeros_like(inverted[:1])]
-    directions, products = rows[asked], 0
+    directions = rows[asked]
+    products = 0
     for attempt in range(32):
         if attempt == 1:
             rows = rows - rows.mean(axis=0)
@@ -100,7 +106,8 @@ def _without_witness(inverted: np.ndarray, asked: np.ndarray) -> tuple[np.ndarra
             rows = rows @ (axes / np.sqrt(spread.clip(min=1e-10 * spread[-1])))
             directions = rows[asked]
         scores = directions @ rows.T
-        each, products = np.arange(len(asked)), products + scores.size
+        each = np.arange(len(asked))
+        products += scores.size
         own = scores[each, asked]
         scores[each, asked] = -np.inf
         best = scores.argmax(axis=1)

@@ -1,55 +1,63 @@
-"""The region at the end of a path of planes. Plain Python, which `compiled` also hands to numba."""
+"""The convex region of a node of the BSP tree: its vertices, and a point well inside it."""
 
 import numpy as np
 
-from voronet.builder.facets import CLEAR
-from voronet.builder.polytopes import Space, height, move, slack, trim
+from voronet.builder.bsp.facets import CLEAR
+from voronet.builder.bsp.polytopes import PolytopeStore, height, move, slack, trim
+from voronet.support.tiers import inlined
 
-# A node of the partition is a row of these: the region on SIDE of PLANE within PARENT's. In a leaf,
-# SITE is the nearest site, or EMPTY.
-PARENT, PLANE, SIDE, SITE = range(4)
+# A node of the tree is a row of these: the region on SIDE of PLANE within PARENT's. In a leaf,
+# POINT is the nearest point, or EMPTY.
+PARENT, PLANE, SIDE, POINT = range(4)
 EMPTY, SPLIT = -1, -2
 
 # Walls at less than this angle form a wedge whose tip rounding may move a long way.
 SHARP = 2.0**-7
 
 
-def outline(
-    space: Space, nodes: np.ndarray, node: int, top: int, walls: np.ndarray
+def list_vertices(
+    store: PolytopeStore, nodes: np.ndarray, node: int, top: int, walls: np.ndarray
 ) -> tuple[int, int]:
     """Write at `top` the vertices of all that rounding may send to `node`, in every orthant.
 
     `walls` gets the nodes on the path whose planes cut anything off. Gives the end of the
     vertices and the number of walls.
     """
-    count, size = 0, space.dimension + 1
-    for first in range(0, space.orthants * size, size):
-        if top + size + 1 >= len(space.pool):
+    count = 0
+    size = store.dimension + 1
+    for first in range(0, store.orthants * size, size):
+        if top + size + 1 >= len(store.pool):
             raise BufferError
-        end, step = move(space.pool, first, first + size, top), node
+        end = move(store.pool, first, first + size, top)
+        step = node
         while step and end > top:
-            cut = trim(space, top, end, size - 1, nodes[step, PLANE], nodes[step, SIDE], 4.0)
+            cut = trim(store, top, end, size - 1, nodes[step, PLANE], nodes[step, SIDE], 4.0)
             if cut >= 0:
-                end, at = cut, 0
+                end = cut
+                at = 0
                 while at < count and walls[at] != step:
                     at += 1
-                walls[at], count = step, max(count, at + 1)
+                walls[at] = step
+                count = max(count, at + 1)
             step = nodes[step, PARENT]
         top = end
     return top, count
 
 
-def is_sharp(space: Space, nodes: np.ndarray, walls: np.ndarray, start: int, end: int) -> bool:
+def is_sharp(
+    store: PolytopeStore, nodes: np.ndarray, walls: np.ndarray, start: int, end: int
+) -> bool:
     """Whether the walls at some vertex leave no room between them, as in a sliver or a needle."""
-    normals = space.pool[-8:]
+    normals = store.pool[-8:]
+    in_three_dimensions = store.dimension == 3 or store.pool[0, 3] == 0  # or on a sphere
     for vertex in range(start, end):
         count = 0
         for wall in walls:
             plane, side = nodes[wall, PLANE], nodes[wall, SIDE]
-            if side * height(space, vertex, plane) < CLEAR * slack(space, vertex, plane):
+            if side * height(store, vertex, plane) < CLEAR * slack(store, vertex, plane):
                 if count == len(normals):
                     return True
-                x, y, z = space.planes[plane, 0], space.planes[plane, 1], space.planes[plane, 2]
+                x, y, z = store.planes[plane, 0], store.planes[plane, 1], store.planes[plane, 2]
                 scale = side / np.sqrt(x * x + y * y + z * z)
                 normals[count, 0], normals[count, 1] = x * scale, y * scale
                 normals[count, 2] = z * scale
@@ -59,21 +67,16 @@ def is_sharp(space: Space, nodes: np.ndarray, walls: np.ndarray, start: int, end
                 ab = cosine(normals, a, b)
                 if ab < SHARP**2 / 2 - 1:
                     return True
-                for c in range(b if space.dimension == 3 or space.pool[0, 3] == 0 else 0):
+                for c in range(b if in_three_dimensions else 0):
                     ac, bc = cosine(normals, a, c), cosine(normals, b, c)
-                    # Three normals in one plane, and in no half of it.
-                    flat = 1 + 2 * ab * ac * bc - ab * ab - ac * ac - bc * bc < SHARP**2
-                    if (
-                        flat
-                        and ab < ac * bc
-                        and ac < ab * bc
-                        and bc < ab * ac
-                        and ab + ac + bc < -0.9
-                    ):
+                    coplanar = 1 + 2 * ab * ac * bc - ab * ab - ac * ac - bc * bc < SHARP**2
+                    in_no_half_plane = ab < ac * bc and ac < ab * bc and bc < ab * ac
+                    if coplanar and in_no_half_plane and ab + ac + bc < -0.9:
                         return True
     return False
 
 
+@inlined
 def cosine(normals: np.ndarray, a: int, b: int) -> float:
     total = normals[a, 0] * normals[b, 0] + normals[a, 1] * normals[b, 1]
     return total + normals[a, 2] * normals[b, 2]
@@ -91,29 +94,31 @@ def is_within(pool: np.ndarray, start: int, end: int, vertex: int, radius: float
     return start == end
 
 
-def is_near_core(
-    space: Space, nodes: np.ndarray, node: int, witness: int, vertex: int, radius: float
+def is_near_interior(
+    store: PolytopeStore, nodes: np.ndarray, node: int, witness: int, vertex: int, radius: float
 ) -> bool:
     """Whether a step of `radius` from `vertex` towards `witness` ends clear inside a region."""
-    share = 0.25 * radius / max(distance(space.pool, witness, space.pool, vertex), radius)
+    share = 0.25 * radius / max(distance(store.pool, witness, store.pool, vertex), radius)
     while node:
         plane = nodes[node, PLANE]
-        depth = nodes[node, SIDE] * height(space, witness, plane)
-        if depth < 2 * CLEAR * (slack(space, vertex, plane) / share + slack(space, witness, plane)):
+        depth = nodes[node, SIDE] * height(store, witness, plane)
+        if depth < 2 * CLEAR * (slack(store, vertex, plane) / share + slack(store, witness, plane)):
             return False
         node = nodes[node, PARENT]
     return True
 
 
 def find_witness(
-    space: Space, nodes: np.ndarray, walls: np.ndarray, start: int, end: int, near: float
+    store: PolytopeStore, nodes: np.ndarray, walls: np.ndarray, start: int, end: int, near: float
 ) -> None:
     """Write at `end` a point as far clear of the walls as is needed, or can be found.
 
     It is a mean of the vertices that discounts those further than `near` from the origin, since
-    far away all sites are about as near.
+    far away all points are about as near.
     """
-    pool, best, furthest = space.pool, -np.inf, np.inf
+    pool = store.pool
+    best = -np.inf
+    furthest = np.inf
     while best < CLEAR**2 and near < 16 * furthest:
         total = furthest = 0.0
         for axis in range(4):
@@ -121,7 +126,8 @@ def find_witness(
         for vertex in range(start, end):
             distance = abs(pool[vertex, 0]) + abs(pool[vertex, 1]) + abs(pool[vertex, 2])
             weight = near / (near + distance)
-            total, furthest = total + weight, max(furthest, distance)
+            total += weight
+            furthest = max(furthest, distance)
             for axis in range(4):
                 pool[end + 1, axis] += weight * pool[vertex, axis]
         for axis in range(4):
@@ -129,7 +135,7 @@ def find_witness(
         depth = np.inf
         for wall in walls:
             plane, side = nodes[wall, PLANE], nodes[wall, SIDE]
-            depth = min(depth, side * height(space, end + 1, plane) / slack(space, end + 1, plane))
+            depth = min(depth, side * height(store, end + 1, plane) / slack(store, end + 1, plane))
         if depth > best:
             best = depth
             move(pool, end + 1, end + 2, end)

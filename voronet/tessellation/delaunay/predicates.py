@@ -1,4 +1,4 @@
-"""Exact orientation and in-sphere tests. Plain Python, which `compiled` also hands to numba.
+"""Exact orientation and in-sphere predicates: a floating-point filter, then integers.
 
 Both are the sign of an m x m determinant whose row r is ``points[rows[r]] - points[rows[m]]`` in
 the first `rank` columns. With m = rank it is the orientation of a simplex. With m = rank + 1 a
@@ -12,26 +12,28 @@ from typing import Any
 
 import numpy as np
 
-from voronet.core.precision import ROUNDOFF64
+from voronet.core.precision import ROUNDOFF64, power_of_two
+from voronet.support.bareiss import as_integers
+from voronet.support.tiers import inlined, when_compiled
+from voronet.tessellation.delaunay import bigint
 
 # The most that underflow adds to a determinant whose entries are at most about 1.
 UNDERFLOW = 1e-290
 
 
-def grain(values: np.ndarray) -> float:
+def unit_scale(points: np.ndarray) -> float:
+    """A power of two that takes all differences between `points` below 1."""
+    return 1 / power_of_two(max(np.ptp(points, axis=0).max(), 1e-300))
+
+
+def lattice_unit(values: np.ndarray) -> float:
     """The greatest power of two of which all `values` are multiples. Some value is not 0."""
     fractions, exponents = np.frexp(values[values != 0])
     whole = np.ldexp(fractions, 53).astype(np.int64)
     return float(np.ldexp((whole & -whole).astype(float), exponents - 53).min())
 
 
-def as_integers(values: np.ndarray) -> np.ndarray:
-    """`values` times one power of two, as an array of Python integers."""
-    fractions, exponents = np.frexp(values)
-    shifts = (exponents - exponents[values != 0].min(initial=0)).clip(min=0)
-    return np.ldexp(fractions, 53).astype(np.int64).astype(object) << shifts.astype(object)
-
-
+@inlined
 def expand(matrix: Any, m: int, minors: Any, bounds: Any) -> None:
     """Fill in the minor, and the permanent of magnitudes, for each subset of the m rows.
 
@@ -50,6 +52,7 @@ def expand(matrix: Any, m: int, minors: Any, bounds: Any) -> None:
         minors[subset], bounds[subset] = minor, bound
 
 
+@inlined
 def expansion_error(bound: Any, m: int, width: int) -> Any:
     """The most that rounding and underflow add to a result of `expand` with this permanent."""
     return (m * m + 2 * m + width + 4) * ROUNDOFF64 * bound + UNDERFLOW
@@ -72,25 +75,10 @@ def evaluate(corners: np.ndarray, rank: int, scale: float = 1) -> tuple[Any, Any
     return minors[-1], bounds[-1]
 
 
+@when_compiled(allocates=True, body=bigint.exact_sign)
 def exact_sign(points: np.ndarray, rows: np.ndarray, m: int, rank: int) -> int:
-    """One sign in integer arithmetic. Compiled code has `digits.exact_sign` in its place."""
+    """One sign in integer arithmetic."""
     return int(exact_signs(points, rows[: m + 1, None], rank)[0])
-
-
-def estimate(
-    points: np.ndarray, scale: float, rank: int, rows: np.ndarray, m: int, work: np.ndarray
-) -> tuple[float, float]:
-    """A determinant in floats, and its greatest error. Compiled code has `estimate_by_minors`.
-
-    Elimination with partial pivoting changes a column by under ``m**2 * 2**m`` roundings of its
-    largest entry, and Hadamard's inequality bounds what that does to the determinant.
-    """
-    steps = (points[rows[:m]] - points[rows[m]]) * scale
-    work[:m, :rank], work[:m, rank] = steps[:, :rank], (steps * steps).sum(axis=1)
-    matrix = work[:m, :m]
-    roundings = m ** (m / 2 + 1) * (m * m * 2**m + points.shape[1] + 4)
-    size = math.prod(abs(matrix).max(axis=0).tolist())
-    return np.linalg.det(matrix), roundings * ROUNDOFF64 * size + UNDERFLOW
 
 
 def estimate_by_minors(
@@ -107,3 +95,20 @@ def estimate_by_minors(
     expand(work, m, work[-2], work[-1])
     whole = (1 << m) - 1
     return work[-2, whole], expansion_error(work[-1, whole], m, points.shape[1])
+
+
+@when_compiled(inline=True, body=estimate_by_minors)
+def estimate(
+    points: np.ndarray, scale: float, rank: int, rows: np.ndarray, m: int, work: np.ndarray
+) -> tuple[float, float]:
+    """A determinant in floats, and its greatest error.
+
+    Elimination with partial pivoting changes a column by under ``m**2 * 2**m`` roundings of its
+    largest entry, and Hadamard's inequality bounds what that does to the determinant.
+    """
+    steps = (points[rows[:m]] - points[rows[m]]) * scale
+    work[:m, :rank], work[:m, rank] = steps[:, :rank], (steps * steps).sum(axis=1)
+    matrix = work[:m, :m]
+    roundings = m ** (m / 2 + 1) * (m * m * 2**m + points.shape[1] + 4)
+    size = math.prod(abs(matrix).max(axis=0).tolist())
+    return np.linalg.det(matrix), roundings * ROUNDOFF64 * size + UNDERFLOW

@@ -6,32 +6,20 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from voronet.tessellation.insertion import GHOST
+from voronet.tessellation.delaunay.insertion import GHOST
+from voronet.tessellation.delaunay.triangulation import Triangulation, triangulate
 from voronet.tessellation.span import Span, affine_span
-from voronet.tessellation.triangulation import Triangulation, triangulate
 
 # Beyond this many dimensions, a point has thousands of simplices.
-MOST_DIMENSIONS = 5
+MOST_DELAUNAY_DIMENSIONS = 5
 
 # The most points, by dimension. Up to three there is no limit.
-MOST_POINTS = {4: 100_000, 5: 20_000}
+MOST_DELAUNAY_POINTS = {4: 100_000, 5: 20_000}
 
 
-def relevant_points(sites: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """The ascending rows of the distinct `sites` whose cells border on another class.
-
-    Dropping the others changes no answer and no set of tied classes. One class gives one row.
-    Where there is no triangulation of a reasonable size, all rows are kept.
-    """
-    if (codes == codes[0]).all():
-        return np.zeros(1, np.int64)
-    edges = edges_if_cheap(sites, codes)
-    return np.arange(len(sites)) if edges is None else np.unique(edges)
-
-
-def edges_if_cheap(sites: np.ndarray, codes: np.ndarray | None = None) -> np.ndarray | None:
-    """The `delaunay_edges` of distinct `sites`, and None too if they span too many dimensions."""
-    span = affine_span(sites, MOST_DIMENSIONS)
+def edges_if_cheap(points: np.ndarray, codes: np.ndarray | None = None) -> np.ndarray | None:
+    """The `delaunay_edges` of distinct `points`, and None too if they span too many dimensions."""
+    span = affine_span(points, MOST_DELAUNAY_DIMENSIONS)
     return None if span is None else delaunay_edges(span, codes)
 
 
@@ -47,7 +35,7 @@ def delaunay_edges(span: Span, codes: np.ndarray | None = None) -> np.ndarray | 
         edges = np.sort(np.c_[order[:-1], order[1:]])
         edges = edges[np.lexsort(edges.T[::-1])]
         return edges[codes[edges[:, 0]] != codes[edges[:, 1]]]
-    if n > MOST_POINTS.get(span.rank, n) or (found := triangulate(span)) is None:
+    if n > MOST_DELAUNAY_POINTS.get(span.rank, n) or (found := triangulate(span)) is None:
         return None
     holds = _polytopes(found, n)
     keys = []

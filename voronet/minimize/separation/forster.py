@@ -1,16 +1,16 @@
-"""Coordinates in which a search hardly depends on the rows' offset, scale or rotation."""
+"""Forster's transform: coordinates that hardly depend on the rows' offset, scale or rotation."""
 
 import numpy as np
 
 from voronet.core.precision import ROUNDOFF64
 
 
-class Frame:
+class ForsterTransform:
     """Rows as unit vectors, so that a plane is a vector too and a dot product gives the side.
 
     A linear map of ``(x, 1)`` and a positive factor for each row change no plane's sides. A few
-    rounds of whitening and normalising (Forster's transform) spread the rows evenly, outliers
-    included. Directions in which the rows differ only by rounding are left out.
+    rounds of whitening and normalising spread the rows evenly, outliers included.
+    Directions in which the rows differ only by rounding are left out.
     """
 
     def __init__(self, rows: np.ndarray, rounds: int = 4) -> None:

@@ -1,29 +1,26 @@
 """The state of the local search: its planes, and the weighted pairs that it has met."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from voronet.minimize.separation import moves
-from voronet.minimize.separation.goals import MOST_FAULTS, Separation
-
-# Operations between two looks at `stop`.
-SLICE = 2e8
-# The interpreter takes about this many times as long as compiled code.
-SLOWDOWN = 100
+from voronet.minimize.separation.goals import Separation
+from voronet.minimize.separation.settings import CHECKPOINT_EFFORT, MOST_VIOLATED, SLOWDOWN
+from voronet.support.cancellation import checkpoint
+from voronet.support.tiers import tiered
 
 
-class Descent:
+class LocalSearch:
     """Moves a fixed number of planes until they meet `goal`."""
 
-    def __init__(self, goal: Separation, planes: np.ndarray, stop: Callable[[], bool]) -> None:
+    def __init__(self, goal: Separation, planes: np.ndarray) -> None:
         """`planes` meet the goal, and so show how near to each row a plane may have to come."""
-        self.goal, self.planes, self.stop = goal, planes, stop
+        self.goal = goal
+        self.planes = planes
         self.columns = np.ascontiguousarray(goal.units.T)
         clearance = abs(planes @ self.columns).min(axis=0, initial=1)
-        self.margins = goal.frame.noise + np.minimum(clearance / 100, 1e-6)
+        self.margins = goal.forster.noise + np.minimum(clearance / 100, 1e-6)
         self.pairs, self.weights = np.zeros((0, 2), dtype=np.int64), np.zeros(0)
-        self._learn(goal.faults(planes[:0]))
+        self._learn(goal.violated_pairs(planes[:0]))
         self.spent = 0.0
 
     def heaviest_pairs(self) -> np.ndarray:
@@ -39,27 +36,26 @@ class Descent:
 
     def repair(self, effort: float, *, interpreted: bool = False) -> np.ndarray | None:
         """The planes, if about `effort` operations make them meet the goal."""
-        improve, slowdown = moves.improve, SLOWDOWN
-        if not interpreted:
-            from voronet.minimize.separation import compiled
-
-            improve, slowdown = compiled.improve, 1
-        end, k = self.spent + effort, len(self.planes)
+        improve = tiered(moves.improve, not interpreted)
+        slowdown = SLOWDOWN if interpreted else 1
+        end = self.spent + effort
+        k = len(self.planes)
         while True:
-            faults = self.goal.faults(self.planes)
-            if not len(faults):
+            violated = self.goal.violated_pairs(self.planes)
+            if not len(violated):
                 return self.planes.copy()
-            self._learn(faults)
+            self._learn(violated)
             start_up = slowdown * k * (self.columns.size + 4 * len(self.pairs))
-            self.spent += start_up + 1e6 + 20 * len(self.margins) * (k + MOST_FAULTS)
-            if self.spent >= end or self.stop():
+            self.spent += start_up + 1e6 + 20 * len(self.margins) * (k + MOST_VIOLATED)
+            if self.spent >= end:
                 return None
-            allowed = min(SLICE, end - self.spent) / slowdown
+            checkpoint()
+            allowed = min(CHECKPOINT_EFFORT, end - self.spent) / slowdown
             state = self.columns, self.margins, self.pairs, self.weights, self.planes
             self.spent += slowdown * (allowed - improve(*state, allowed, self.goal.rng))
 
-    def _learn(self, faults: np.ndarray) -> None:
-        pairs = np.r_[self.pairs, faults]
-        weights = np.r_[self.weights, np.where(self.goal.apart(faults), 1.0, -1.0)]
+    def _learn(self, violated: np.ndarray) -> None:
+        pairs = np.r_[self.pairs, violated]
+        weights = np.r_[self.weights, np.where(self.goal.apart(violated), 1.0, -1.0)]
         _, first = np.unique(pairs[:, 0] * len(self.margins) + pairs[:, 1], return_index=True)
         self.pairs, self.weights = pairs[first], weights[first]

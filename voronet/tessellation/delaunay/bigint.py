@@ -1,4 +1,4 @@
-"""The determinants of `predicates` in long integers, for compiled code, which has none of its own.
+"""The determinants of `predicates` in multiple-precision integers, which compiled code lacks.
 
 A number is a row of signed base-2**24 digits, the lowest first. After a carry each is within half
 the base, so that the highest digit that is not 0 gives the sign.
@@ -8,9 +8,12 @@ import math
 
 import numpy as np
 
+from voronet.support.tiers import inlined
+
 BITS = 24
 
 
+@inlined
 def carry(number: np.ndarray, length: int) -> None:
     for at in range(length - 1):
         over = (number[at] + (1 << BITS - 1)) >> BITS
@@ -18,11 +21,13 @@ def carry(number: np.ndarray, length: int) -> None:
         number[at + 1] += over
 
 
+@inlined
 def add_float(number: np.ndarray, value: float, lowest: int) -> None:
     """Add ``value / 2**lowest``, which is whole."""
     if value != 0:
         fraction, exponent = math.frexp(abs(value))
-        whole, sign = int(fraction * 2.0**53), 1 if value > 0 else -1
+        whole = int(fraction * 2.0**53)
+        sign = 1 if value > 0 else -1
         at, shift = divmod(exponent - 53 - lowest, BITS)
         while whole:
             number[at] += sign * ((whole & (1 << BITS) - 1) << shift)
@@ -30,6 +35,7 @@ def add_float(number: np.ndarray, value: float, lowest: int) -> None:
             at += 1
 
 
+@inlined
 def add_product(total: np.ndarray, a: np.ndarray, b: np.ndarray, length: int, sign: int) -> None:
     """Add ``sign * a * b``, where `b` has `length` digits."""
     for i in range(len(a) - length + 1):
@@ -70,7 +76,8 @@ def exact_sign(points: np.ndarray, rows: np.ndarray, m: int, rank: int) -> int:
         sign = 1
         for row in range(m - 1, -1, -1):
             if subset >> row & 1:
-                entry, minor = numbers[first + row * (rank + 1) + column], subset ^ 1 << row
+                entry = numbers[first + row * (rank + 1) + column]
+                minor = subset ^ 1 << row
                 add_product(numbers[subset], entry, numbers[minor], max(column * width, 1), sign)
                 sign = -sign
         carry(numbers[subset], length if column == rank else (column + 1) * width)

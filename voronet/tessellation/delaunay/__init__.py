@@ -1,0 +1,1 @@
+"""Exact Delaunay triangulations: by Qhull and certified, or by Bowyer-Watson insertion."""
