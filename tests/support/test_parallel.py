@@ -4,11 +4,13 @@ import time
 import joblib
 import pytest
 
+from voronet.support import parallel
 from voronet.support.parallel import count_workers, share
 
 
 def test_workers_follow_the_quota(monkeypatch):
     monkeypatch.setattr(joblib, "cpu_count", lambda: 5)
+    monkeypatch.setattr(parallel, "_count_cores", parallel._count_cores.__wrapped__)
     assert [count_workers(n) for n in (None, -1, -2, -9, 7)] == [5, 5, 4, 1, 7]
 
 

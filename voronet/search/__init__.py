@@ -1,6 +1,9 @@
-"""Exact classification over plain arrays: indexes, the kernels that run them, and batching."""
+"""Exact search over plain arrays: the queries, a folder for each index, and batching."""
 
+from voronet.search.batches import Labeller
 from voronet.search.engine import Engine
+from voronet.search.indexes import Plan
+from voronet.search.network import NetworkEngine
 from voronet.search.searcher import Searcher
 
-__all__ = ["Engine", "Searcher"]
+__all__ = ["Engine", "Labeller", "NetworkEngine", "Plan", "Searcher"]

@@ -7,15 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from voronet.search import costs
 from voronet.search.indexes import Plan
 
 # Fills in answers for rows. It returns the cycles spent, or less than 0 if a row is unanswered.
 Stage = Callable[[np.ndarray, np.ndarray], float]
-
-_CALL_CYCLES = 1e5
-# Kernels are loaded once NumPy has had about as many cycles as loading them takes.
-_CYCLES_TO_START_NUMBA = 1.5e9
-_CYCLES_TO_LOAD = 6e7
 
 
 class Engine(ABC):
@@ -24,24 +20,28 @@ class Engine(ABC):
     cycles: float  # what a row should cost once the kernels are loaded
     relabel: Callable[[np.ndarray, np.ndarray], None]  # loaded with them
 
-    def __init__(self, plain_cycles: float) -> None:
-        self._plain_cycles, self._spent = plain_cycles, 0.0
+    def __init__(self, numpy_cycles: float) -> None:
+        self._numpy_cycles = numpy_cycles
+        self._spent = 0.0
         self.stages: dict[np.dtype, list[Stage]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "stages": {}, "relabel": None, "_spent": 0.0}
 
     @abstractmethod
-    def _plain(self, rows: np.ndarray) -> np.ndarray:
-        """Answer any rows with NumPy alone."""
+    def _classify_rest(self, rows: np.ndarray) -> np.ndarray:
+        """Answer the rows that no stage has, whatever they are."""
 
     @abstractmethod
     def _bind(self, dtype: np.dtype) -> list[Stage]:
         """The kernels that a row meets until one answers it."""
 
-    def lasting_plan(self) -> Plan | None:
+    def plan_to_store(self) -> Plan | None:
         """The indexes, if they take long enough to build to be worth saving."""
         return None
+
+    def lasting_plan(self) -> Plan | None:  # SHIM
+        return self.plan_to_store()
 
     def prepare(self, dtype: np.dtype) -> None:
         """Load the kernels for rows of `dtype` now."""
@@ -51,10 +51,14 @@ class Engine(ABC):
             self.relabel = bind_relabel()
             self.stages[dtype] = self._bind(dtype)
 
+    def _repays_kernels(self, n_rows: int) -> bool:
+        """Count these rows. Whether they and all before make kernels worth the wait."""
+        self._spent += costs.NUMPY_CALL + n_rows * self._numpy_cycles
+        return self._spent > (costs.LOAD_KERNELS if "numba" in sys.modules else costs.START_NUMBA)
+
     def expect(self, n_rows: int, dtype: np.dtype) -> None:
-        """Load the kernels if these rows, with all those before, make it worth the wait."""
-        self._spent += _CALL_CYCLES + n_rows * self._plain_cycles
-        if self._spent > (_CYCLES_TO_LOAD if "numba" in sys.modules else _CYCLES_TO_START_NUMBA):
+        """Load the kernels if that pays, with so many rows to come."""
+        if self._repays_kernels(n_rows):
             self.prepare(dtype)
 
     def fill(self, rows: np.ndarray, answers: np.ndarray) -> bool:
@@ -64,7 +68,7 @@ class Engine(ABC):
     def _fill(self, stages: list[Stage], rows: np.ndarray, answers: np.ndarray) -> bool:
         if stages:
             return stages[0](rows, answers) >= 0 or self.finish(stages, rows, answers)
-        answers[:] = self._plain(rows)
+        answers[:] = self._classify_rest(rows)
         return bool((answers >= 0).all())
 
     def finish(self, stages: list[Stage], rows: np.ndarray, answers: np.ndarray) -> bool:
@@ -76,7 +80,7 @@ class Engine(ABC):
         return finite
 
     def classify(self, rows: np.ndarray) -> np.ndarray:
-        """The class index of each float32 or float64 row, or -1 where it is not finite."""
+        """The class index of each float32 or float64 row, or `NO_CLASS` where it is not finite."""
         self.expect(len(rows), rows.dtype)
         answers = np.empty(len(rows), dtype=np.int64)
         self.fill(np.ascontiguousarray(rows), answers)

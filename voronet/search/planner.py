@@ -1,4 +1,4 @@
-"""Chooses the indexes for a set of sites, by counting the steps that each takes on trial rows."""
+"""Chooses the indexes for base points, by counting the steps that each takes on trial rows."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -6,103 +6,93 @@ from functools import partial
 import numpy as np
 
 from voronet import progress
-from voronet.search import layout
-from voronet.search.grid import Budget, build_grid
-from voronet.search.indexes import (
-    GRID_LANES,
-    GRID_LONGEST,
-    SCAN_LANES,
-    SCAN_SITES,
-    Index,
-    Plan,
-    Scan,
-    Tree,
-)
-from voronet.search.searcher import bind_index
-from voronet.search.sieve import build_sieve
-from voronet.search.tree import build_tree, with_havens
+from voronet.search import costs
+from voronet.search.base_points import NONE_EXCLUDED, BasePoints, Neighbours
+from voronet.search.dispatch import bind_index, bind_neighbours
+from voronet.search.filtered.build import build_filtered_scan
+from voronet.search.grid.build import build_grid, search_budget
+from voronet.search.indexes import GeneralIndex, Plan
+from voronet.search.layout import IndexFrame
+from voronet.search.scan import index as scan
+from voronet.search.scan.build import build_scan
+from voronet.search.tree.build import build_tree, with_safe_radii
+from voronet.search.tree.index import Tree
 from voronet.support.jit import has_wide_vectors
 
-Builder = Callable[[np.ndarray, np.ndarray], Index]
-
-_GRID_DIMENSIONS = 6
-_TREE_DIMENSIONS = 32
-_ROTATED_DIMENSIONS = 2048
-_ALWAYS_SCANNED = 400
-_TRIAL_ROWS = 128
-_HAVEN_CYCLES = 3e9
+Builder = Callable[[BasePoints], GeneralIndex]
+# The cycles that a query on an index of these points takes for some rows.
+Meter = Callable[[GeneralIndex, BasePoints, np.ndarray], float]
 
 
-def build_scan(sites: np.ndarray, codes: np.ndarray) -> Scan:
-    origin, scale = layout.frame(sites)
-    points = ((sites - origin) * scale).astype(np.float32)
-    return Scan(origin, scale, layout.in_panels(points, SCAN_LANES, np.inf))
+def make_plan(base: BasePoints, sample: np.ndarray | None = None) -> Plan:
+    """The indexes that label rows like these points, and like the `sample`, fastest."""
+    n, d = base.points.shape
+    general, cycles = _build_cheapest(base, _label_cycles)
+    if d > costs.GRID_DIMENSIONS:
+        if isinstance(general, Tree) and n * cycles < costs.SAFE_RADII:
+            general = with_safe_radii(general, base)
+        return Plan((general,), cycles)
+    if d > costs.UNTRIED_DIMENSIONS and n <= scan.LANES:
+        return Plan((general,), cycles)
+    grid = build_grid(base.points, base.codes, search_budget(n, d), sample, base.weights)
+    return Plan((grid, general), costs.GRID_ROW * d * d)
 
 
-def grid_budget(n: int, d: int) -> Budget:
-    """Dense enough to answer most rows from the top table, small enough to stay in the cache."""
-    top_bits = min(n.bit_length() + 8, max(18, n.bit_length() + 1), 22)
-    samples = min(64 * n, max(300_000, 2 * n))
-    if d <= 3:
-        return Budget(top_bits, {1: 4, 2: 2, 3: 1}[d], 28, samples, 1, 8, GRID_LANES, GRID_LONGEST)
-    return Budget(top_bits, 1, 28, samples, 64, 24, GRID_LANES, GRID_LONGEST)
+def index_for_neighbours(base: BasePoints, k: int) -> GeneralIndex:
+    """The index that finds the `k` nearest of these points fastest."""
+    return _build_cheapest(base, partial(_neighbour_cycles, k=k))[0]
 
 
-def _candidates(sites: np.ndarray) -> Iterator[Builder]:
-    n, d = sites.shape
-    if n <= SCAN_SITES:
+def _label_cycles(index: GeneralIndex, base: BasePoints, rows: np.ndarray) -> float:
+    stage = bind_index(index, base, rows.dtype)
+    answers = np.empty(len(rows), np.int64)
+    if (cycles := stage(rows, answers)) >= 0:
+        return cycles
+    near = answers >= 0  # an outlier was held out, too far from the rest for any index
+    return stage(rows[near], answers[near])
+
+
+def _neighbour_cycles(index: GeneralIndex, base: BasePoints, rows: np.ndarray, k: int) -> float:
+    search = bind_neighbours(index, base)
+    return search(rows, np.full(len(rows), NONE_EXCLUDED), Neighbours.empty(len(rows), k))
+
+
+def _candidates(base: BasePoints) -> Iterator[Builder]:
+    n, d = base.points.shape
+    if n <= scan.MOST_POINTS:
         yield build_scan
-    if d <= _TREE_DIMENSIONS:
-        for rotate in (False, True)[: 1 + (d > 3)]:
-            for by_class in (False, True)[: 1 + (d > 3)]:
+    if d <= costs.TREE_DIMENSIONS:
+        for rotate in (False, True):
+            for by_class in (False, True):
                 yield partial(build_tree, rotate=rotate, by_class=by_class)
-    if d <= _GRID_DIMENSIONS:
-        return
-    basis = layout.principal_axes(sites, sites[0]) if d <= _ROTATED_DIMENSIONS else None
-    if d > 20:
-        yield partial(build_sieve, basis=None, by_class=True, staged=False)
-    if basis is not None:
-        # Rotating a row costs as much as meeting one site an axis.
+    if d > costs.UNROTATED_DIMENSIONS:
+        yield partial(build_filtered_scan, basis=None, by_class=True, staged=False)
+    if costs.GRID_DIMENSIONS < d <= costs.ROTATED_DIMENSIONS:
+        # Rotating a row costs as much as meeting one point an axis.
         axes = min(d, max(16, n // 128 * 16))
+        basis = IndexFrame.fit(base).principal_axes(base.points)[:, :axes]
         for by_class in (False, True):
-            yield partial(build_sieve, basis=basis[:, :axes], by_class=by_class)
+            yield partial(build_filtered_scan, basis=basis, by_class=by_class)
 
 
-def _cheapest(sites: np.ndarray, codes: np.ndarray) -> tuple[Builder, float]:
-    """The builder whose index takes the fewest cycles on some sites held out of it."""
-    held = np.zeros(len(sites), dtype=bool)
-    held[np.random.default_rng(0).choice(len(sites), _TRIAL_ROWS, replace=False)] = True
-    rows, rest, rest_codes = sites[held], sites[~held], codes[~held]
-    rest.flags.writeable = False
-    builders, cycles = list(_candidates(sites)), []
+def _build_cheapest(base: BasePoints, meter: Meter) -> tuple[GeneralIndex, float]:
+    """The index that takes the fewest cycles on some points held out of it, and those a row."""
+    n, d = base.points.shape
+    if n <= costs.ALWAYS_SCANNED:
+        return build_scan(base), costs.SCAN_ROW + n * d * costs.SCAN_COORDINATE
+    if d <= costs.UNTRIED_DIMENSIONS:
+        return build_tree(base, rotate=False, by_class=False), costs.TREE_ROW
+    held = np.zeros(n, dtype=bool)
+    held[np.random.default_rng(0).choice(n, costs.TRIAL_ROWS, replace=False)] = True
+    rows, rest = base.points[held], base.take(~held)
+    builders = list(_candidates(base))
+    cycles = []
     with progress.bar("Choosing an index", len(builders)) as advance:
         for build in builders:
-            index, answers = build(rest, rest_codes), np.empty(len(rows), np.int64)
-            stage = bind_index(index, rest, rest_codes, rows.dtype)
-            if (spent := stage(rows, answers)) < 0:
-                # An outlier was held out, too far from the rest for any index: try without it.
-                near = answers >= 0
-                spent = stage(rows[near], answers[near])
-            # The tree waits on branches; the others on arithmetic, which wide vectors speed up.
-            pace = 1.8 if has_wide_vectors() and not isinstance(index, Tree) else 1
-            cycles.append(spent / pace / len(rows))
+            index = build(rest)
+            is_faster = has_wide_vectors() and not isinstance(index, Tree)
+            pace = costs.WIDE_VECTOR_GAIN if is_faster else 1
+            cycles.append(meter(index, rest, rows) / pace / len(rows))
             advance(1)
-    return builders[int(np.argmin(cycles))], min(cycles)
-
-
-def make_plan(sites: np.ndarray, codes: np.ndarray, typical: np.ndarray | None = None) -> Plan:
-    """The indexes that answer rows like these sites, and like the `typical` ones, fastest."""
-    n, d = sites.shape
-    build: Builder
-    if n <= _ALWAYS_SCANNED:
-        build, cycles = build_scan, 60 + n * d / 14
-    elif d <= 3:
-        build, cycles = partial(build_tree, rotate=False, by_class=False), 500
-    else:
-        build, cycles = _cheapest(sites, codes)
-    general = build(sites, codes)
-    if isinstance(general, Tree) and d > _GRID_DIMENSIONS and n * cycles < _HAVEN_CYCLES:
-        general = with_havens(general, sites, codes)
-    if d > _GRID_DIMENSIONS or n <= SCAN_LANES * (d > 3):
-        return Plan((general,), cycles)
-    return Plan((build_grid(sites, codes, grid_budget(n, d), typical), general), 4.0 * d * d)
+    del index, rest  # each is as large as the table
+    return builders[int(np.argmin(cycles))](base), min(cycles)

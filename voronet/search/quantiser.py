@@ -1,6 +1,5 @@
 """Vector quantisation: the search behind `Codebook.encode`, kept while its codebook lives."""
 
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -18,13 +17,7 @@ _ENCODERS: WeakKeyDictionary["Codebook", Labeller] = WeakKeyDictionary()
 def encode(book: "Codebook", X: Any) -> np.ndarray:
     """The number of each row's nearest point, in the smallest unsigned type that holds it."""
     if book not in _ENCODERS:
-        numbers = np.arange(len(book.sites), dtype=np.min_scalar_type(len(book.sites) - 1))
-        space = SimpleNamespace(  # not the codebook itself, which would then never be freed
-            feature_names=book.feature_names,
-            n_features=book.n_features,
-            is_plain=book.embedding.is_identity,
-            fault=book.embedding.fault,
-            embed=book.embedding.apply,
-        )
-        _ENCODERS[book] = Labeller(space, Searcher(book.sites, numbers), numbers)
+        _, points, weights = book.search_space
+        numbers = np.arange(len(points), dtype=np.min_scalar_type(len(points) - 1))
+        _ENCODERS[book] = Labeller.of(book, Searcher(points, numbers, weights=weights), numbers)
     return _ENCODERS[book].label(X)

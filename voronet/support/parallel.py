@@ -1,6 +1,7 @@
 """How many workers a job may have, and work shared among threads."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -20,9 +21,14 @@ def count_workers(n_jobs: int | None) -> int:
     check_jobs(n_jobs)
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
+    return max(1, int(_count_cores() + 1 + (n_jobs or -1)))
+
+
+@cache  # reading the quota takes as long as labelling thousands of rows
+def _count_cores() -> int:
     from joblib import cpu_count
 
-    return max(1, int(cpu_count() + 1 + (n_jobs or -1)))
+    return int(cpu_count())
 
 
 def share(work: Callable[[int], None], items: range, workers: int) -> None:

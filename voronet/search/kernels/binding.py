@@ -2,33 +2,39 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import count
 from typing import Any
 
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core.dispatcher import Dispatcher
 from numba.extending import NativeValue, intrinsic, models, register_model, unbox
 from numba.np.arrayobj import populate_array
 
+from voronet.search.base_points import Neighbours
+
 _WORD = ir.IntType(64)
 
+NeighbourStage = Callable[[np.ndarray, np.ndarray, Neighbours], float]
 
-class Held(numba.types.Type):
+
+class BoundArguments(numba.types.Type):
     """The numba type of the address of some words that stand for a value of type `kind`."""
 
     def __init__(self, kind: Any) -> None:
         self.kind = kind
-        super().__init__(name=f"Held({kind})")
+        super().__init__(name=f"BoundArguments({kind})")
 
 
-@register_model(Held)
-class _HeldModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Held) -> None:
+@register_model(BoundArguments)
+class _BoundArgumentsModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: BoundArguments) -> None:
         super().__init__(manager, kind, _WORD)
 
 
-@unbox(Held)
-def _unbox(kind: Held, value: Any, c: Any) -> Any:
+@unbox(BoundArguments)
+def _unbox(kind: BoundArguments, value: Any, c: Any) -> Any:
     return NativeValue(c.pyapi.long_as_longlong(value))
 
 
@@ -43,11 +49,12 @@ def _words(value: Any) -> Iterator[int]:
 
 
 @intrinsic
-def unpack(typing: Any, held: Any) -> Any:
-    """`unpack(held)`: the tuple that was given to `bind`."""
+def unpack(typing: Any, bound: Any) -> Any:
+    """`unpack(bound)`: the tuple that was bound."""
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        start, places = builder.inttoptr(args[0], _WORD.as_pointer()), iter(range(1 << 16))
+        start = builder.inttoptr(args[0], _WORD.as_pointer())
+        places = count()
 
         def word() -> Any:
             return builder.load(builder.gep(start, [_WORD(next(places))]))
@@ -63,20 +70,39 @@ def unpack(typing: Any, held: Any) -> Any:
             populate_array(array, data, shape, strides, kind.dtype.bitwidth // 8, meminfo=None)
             return array._getvalue()
 
-        return read(held.kind)
+        return read(bound.kind)
 
-    return held.kind(held), codegen
+    return bound.kind(bound), codegen
 
 
-def bind(kernel: Any, fixed: tuple[Any, ...], dtype: np.dtype) -> Callable[..., float]:
-    """`kernel(held, rows, answers)` compiled for C-ordered rows of `dtype`, holding `fixed`.
+def _bind(kernel: Dispatcher, fixed: tuple[object, ...], *types: object) -> Callable[..., float]:
+    """`kernel(bound, ...)` compiled for further arguments of these `types`, bound to `fixed`.
 
     `fixed` has arrays, int64, float64 and tuples of those. The result skips numba's dispatch too,
     and so checks no types.
     """
-    rows = numba.types.Array(numba.from_dtype(dtype), 2, "C", readonly=True)
     words = np.fromiter(_words(fixed), np.int64)
-    compiled = kernel.compile((Held(numba.typeof(fixed)), rows, numba.int64[::1]))
+    compiled = kernel.compile((BoundArguments(numba.typeof(fixed)), *types))
     stage = partial(compiled, words.ctypes.data)
     vars(stage)["memory"] = words, fixed  # alive for as long as the address is
     return stage
+
+
+def _input(dtype: np.dtype | type, ndim: int) -> object:
+    return numba.types.Array(numba.from_dtype(np.dtype(dtype)), ndim, "C", readonly=True)
+
+
+def bind_classify(
+    kernel: Dispatcher, fixed: tuple[object, ...], dtype: np.dtype
+) -> Callable[[np.ndarray, np.ndarray], float]:
+    """A `classify` kernel, for C-ordered rows of `dtype`."""
+    return _bind(kernel, fixed, _input(dtype, 2), numba.int64[::1])
+
+
+def bind_nearest(kernel: Dispatcher, fixed: tuple[object, ...]) -> NeighbourStage:
+    """A `nearest` kernel, for any rows."""
+    found_type = numba.typeof(Neighbours.empty(1, 1))
+    stage = _bind(kernel, fixed, _input(float, 2), _input(np.int64, 1), found_type)
+    return lambda rows, excluded, found: stage(
+        np.ascontiguousarray(rows, float), np.ascontiguousarray(excluded, np.int64), found
+    )

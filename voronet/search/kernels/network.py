@@ -1,17 +1,17 @@
-"""Runs a threshold network on 64 rows at once, a bit a row. A plane is computed only on demand."""
+"""Bit-sliced evaluation of a network: 64 rows at once, each plane computed only on demand."""
 
 import numpy as np
 
-from voronet.search.indexes import UNANSWERED
-from voronet.search.kernels.binding import Held, unpack
-from voronet.search.kernels.settle import outcome
+from voronet.core.precision import NO_CLASS
+from voronet.search.kernels.binding import BoundArguments, unpack
+from voronet.search.kernels.refine import outcome
 from voronet.support import simd
 from voronet.support.jit import kernel
 
 
 @kernel
-def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
-    origin, weights, bias, starts, planes, flips, cell_class, default_class = unpack(held)
+def classify(bound: BoundArguments, rows: np.ndarray, answers: np.ndarray) -> float:
+    (origin, weights, bias), (starts, planes, flips), cell_class, default_class = unpack(bound)
     d = len(origin)
     columns = np.zeros((d, 64))
     # For each plane, the rows on its positive side, and which 64 rows those are.
@@ -32,9 +32,10 @@ def classify(held: Held, rows: np.ndarray, answers: np.ndarray) -> float:
             waiting |= simd.bits(squares < np.inf) << half
         waiting &= ~(-2 << (count - 1))
         for i in range(count):
-            answers[first + i] = default_class if waiting >> i & 1 else UNANSWERED
+            answers[first + i] = default_class if waiting >> i & 1 else NO_CLASS
         for cell in range(len(cell_class)):
-            firing, link = waiting, starts[cell]
+            firing = waiting
+            link = starts[cell]
             while firing and link < starts[cell + 1]:
                 plane = planes[link]
                 if sides[plane, 1] != first:

@@ -1,46 +1,45 @@
-"""The sieve's inner loop: one stage of one block, for all the rows queued for it."""
+"""The filter's inner loop: one stage of one block, for all the rows queued for it."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from voronet.search.indexes import SIEVE_LANES as LANES
-from voronet.search.indexes import SIEVE_UNIT, Sieve
+from voronet.search.filtered.index import LANES, UNIT, FilteredScan
 from voronet.support import simd
-from voronet.support.jit import borrowing, has_wide_vectors
+from voronet.support.jit import inline_no_refcount, has_wide_vectors
 
-_PER_UNIT = np.float32(1 / SIEVE_UNIT**2)
+_PER_UNIT = np.float32(1 / UNIT**2)
 # Rows that go together: enough sums to hide a product's latency, yet all in registers.
 _ROWS = 4 if has_wide_vectors() else 2
 
 
-class Tile(NamedTuple):
+class RowTile(NamedTuple):
     """Some rows, ready to be compared."""
 
     pairs: np.ndarray  # (rows, axes / 2) int32: two int16 coordinates each
-    unread: np.ndarray  # (rows, stages)
-    limits: np.ndarray  # (rows, 3): -2|q|, and the limits on a site's bound less |q|², a box's
+    residuals: np.ndarray  # (rows, stages): the residual norm of the direction
+    limits: np.ndarray  # (rows, 3): -2|q|, and the limits on a point's bound less |q|², a box's
     products: np.ndarray  # (rows, LANES) int32: the sums so far, by place in the queue
-    slack: Any  # float32: how far rounding may move a cosine
+    slack: np.float32  # how far rounding may move a cosine
 
 
-@borrowing
-def lower_bounds(index: Sieve, tile: Tile, block: int, stage: int, i: int, sums: Any) -> Any:
-    """The least that each of the block's sites can be from row `i`, squared and less |q|²."""
+@inline_no_refcount
+def lower_bounds(index: FilteredScan, tile: RowTile, block: int, stage: int, i: int, sums: simd.Vector) -> simd.Vector:
+    """The least that each of the block's points can be from row `i`, squared and less |q|²."""
     n_stages = len(index.ends)
     at = block * (1 + n_stages) * LANES
     rest = simd.load(index.lengths, at + (1 + stage) * LANES, LANES)
-    cosine = simd.fma(rest, simd.get(tile.unread, i * n_stages + stage), tile.slack)
+    cosine = simd.fma(rest, simd.get(tile.residuals, i * n_stages + stage), tile.slack)
     cosine = simd.fma(simd.convert(sums, np.float32), _PER_UNIT, cosine)
     size = simd.load(index.lengths, at, LANES)
     return size * simd.fma(cosine, simd.get(tile.limits, 3 * i), size)
 
 
-@borrowing
+@inline_no_refcount
 def _keep(
-    index: Sieve, tile: Tile, block: int, stage: int, queue: np.ndarray, n: int, i: int, sums: Any
+    index: FilteredScan, tile: RowTile, block: int, stage: int, queue: np.ndarray, n: int, i: int, sums: simd.Vector
 ) -> int:
-    """Put row `i` at place `n`, and return 1, if some site may still be its nearest."""
+    """Put row `i` at place `n`, and return 1, if some point may still be its nearest."""
     lower = lower_bounds(index, tile, block, stage, i, sums)
     alive = simd.bits(lower <= simd.get(tile.limits, 3 * i + 1)) != 0
     # Few rows outlast the last stage; before it, a branch could not be predicted.
@@ -50,17 +49,16 @@ def _keep(
     return int(alive)
 
 
-@borrowing
-def sift(index: Sieve, tile: Tile, block: int, stage: int, queue: np.ndarray, n_due: int) -> int:
-    """Read one more stage, and close up the queue on the rows that some site may still be for."""
-    directions, pairs, products, width = (
-        index.directions,
-        tile.pairs,
-        tile.products,
-        tile.pairs.shape[1],
-    )
-    start, end = index.ends[stage - 1] // 2 if stage else 0, index.ends[stage] // 2
-    n, last = 0, n_due - 1
+@inline_no_refcount
+def filter_stage(index: FilteredScan, tile: RowTile, block: int, stage: int, queue: np.ndarray, n_due: int) -> int:
+    """Read one more stage, and close up the queue on the rows that some point may still be for."""
+    directions = index.directions
+    pairs, _, _, products, _ = tile
+    width = pairs.shape[1]
+    start = index.ends[stage - 1] // 2 if stage else 0
+    end = index.ends[stage] // 2
+    last = n_due - 1
+    n = 0
     for p0 in range(0, n_due, _ROWS):
         p1, p2, p3 = min(p0 + 1, last), min(p0 + 2, last), min(p0 + 3, last)
         i0, i1 = np.int64(simd.get(queue, p0)), np.int64(simd.get(queue, p1))

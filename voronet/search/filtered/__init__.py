@@ -1,0 +1,1 @@
+"""The filter-and-refine scan, the index for data of many dimensions."""

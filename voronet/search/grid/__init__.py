@@ -1,0 +1,1 @@
+"""Nested lookup grids, the index for data of very few dimensions."""

@@ -1,0 +1,1 @@
+"""The linear scan, the index for few base points."""

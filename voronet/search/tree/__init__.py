@@ -1,0 +1,1 @@
+"""The bounding-volume hierarchy, the index for data of few effective dimensions."""
