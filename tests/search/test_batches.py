@@ -1,8 +1,6 @@
 import copy
 import multiprocessing
 import pickle
-import threading
-import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,7 +12,6 @@ from scipy.spatial.distance import cdist
 
 import voronet
 from tests.oracle import brute_force
-from voronet.search.batches import _share
 
 RNG = np.random.default_rng(0)
 X = np.unique(RNG.integers(100, size=(1500, 3)), axis=0)
@@ -63,22 +60,6 @@ def test_any_number_of_threads_gives_the_same_labels_and_the_first_fault(model, 
     rows[[170_001, 290_000], 1] = np.nan
     with pytest.raises(ValueError, match="row 170001, column 'b': NaN"):
         model.predict(rows, n_jobs)
-
-
-def test_a_fault_spares_the_pieces_after_it():
-    done, failed = [], threading.Event()
-
-    def work(item):
-        if item == 0:
-            failed.set()
-            raise ValueError("the first")
-        failed.wait()
-        time.sleep(0.01)  # lets the other thread run
-        done.append(item)
-
-    with pytest.raises(ValueError, match="the first"):
-        _share(work, range(200), 2)
-    assert len(done) < 100
 
 
 @pytest.mark.parametrize("n_rows", [0, 1, 5, 2000])

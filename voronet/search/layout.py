@@ -52,7 +52,7 @@ class IndexFrame(NamedTuple):
     def lengths(self, points: np.ndarray) -> np.ndarray:
         """How far each point is from the origin, in the frame."""
         parts = [lengths(self.steps(points[part])) for part in chunks(*points.shape)]
-        return np.concatenate(parts) * self.scale
+        return np.concatenate([[], *parts]) * self.scale
 
     def place(self, points: np.ndarray) -> np.ndarray:
         """The points in the frame, the furthest clipped."""

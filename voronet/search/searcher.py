@@ -152,6 +152,8 @@ class Searcher(Engine):
         squares, places = searcher._search(rows, k, excluded)
         found = Neighbours(squares, far[places])
         lengths = frame.lengths(rows)
-        is_sure = (lengths > layout.FAR * 0.9) & (np.sqrt(squares[:, -1]) * frame.scale < lengths / 2)
+        is_sure = (lengths > layout.FAR * 0.9) & (
+            np.sqrt(squares[:, -1]) * frame.scale < lengths / 2
+        )
         found.put(~is_sure, brute.nearest(self.base, rows[~is_sure], k, excluded[~is_sure]))
         return found

@@ -6,7 +6,7 @@ import numpy as np
 
 from voronet.search.filtered.index import LANES, UNIT, FilteredScan
 from voronet.support import simd
-from voronet.support.jit import inline_no_refcount, has_wide_vectors
+from voronet.support.jit import has_wide_vectors, inline_no_refcount
 
 _PER_UNIT = np.float32(1 / UNIT**2)
 # Rows that go together: enough sums to hide a product's latency, yet all in registers.
@@ -24,7 +24,9 @@ class RowTile(NamedTuple):
 
 
 @inline_no_refcount
-def lower_bounds(index: FilteredScan, tile: RowTile, block: int, stage: int, i: int, sums: simd.Vector) -> simd.Vector:
+def lower_bounds(
+    index: FilteredScan, tile: RowTile, block: int, stage: int, i: int, sums: simd.Vector
+) -> simd.Vector:
     """The least that each of the block's points can be from row `i`, squared and less |q|²."""
     n_stages = len(index.ends)
     at = block * (1 + n_stages) * LANES
@@ -37,7 +39,14 @@ def lower_bounds(index: FilteredScan, tile: RowTile, block: int, stage: int, i: 
 
 @inline_no_refcount
 def _keep(
-    index: FilteredScan, tile: RowTile, block: int, stage: int, queue: np.ndarray, n: int, i: int, sums: simd.Vector
+    index: FilteredScan,
+    tile: RowTile,
+    block: int,
+    stage: int,
+    queue: np.ndarray,
+    n: int,
+    i: int,
+    sums: simd.Vector,
 ) -> int:
     """Put row `i` at place `n`, and return 1, if some point may still be its nearest."""
     lower = lower_bounds(index, tile, block, stage, i, sums)
@@ -50,7 +59,9 @@ def _keep(
 
 
 @inline_no_refcount
-def filter_stage(index: FilteredScan, tile: RowTile, block: int, stage: int, queue: np.ndarray, n_due: int) -> int:
+def filter_stage(
+    index: FilteredScan, tile: RowTile, block: int, stage: int, queue: np.ndarray, n_due: int
+) -> int:
     """Read one more stage, and close up the queue on the rows that some point may still be for."""
     directions = index.directions
     pairs, _, _, products, _ = tile

@@ -17,7 +17,12 @@ def rotation_error(basis: np.ndarray, d: int, axes: int) -> float:
 
 @inline_no_refcount
 def to_unit(
-    rows: np.ndarray, row: int, origin: np.ndarray, weights: np.ndarray, scale: float, unit: np.ndarray
+    rows: np.ndarray,
+    row: int,
+    origin: np.ndarray,
+    weights: np.ndarray,
+    scale: float,
+    unit: np.ndarray,
 ) -> float:
     """Write the row's direction to `unit`, and return its scaled length, or -1 to give it up."""
     d = len(origin)

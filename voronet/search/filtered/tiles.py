@@ -11,7 +11,7 @@ from voronet.search.filtered.directions import quantise, rotate, rotation_error,
 from voronet.search.filtered.index import LANES, UNIT, FilteredScan
 from voronet.search.kernels.refine import INFINITY, LANE, LARGEST
 from voronet.support import simd
-from voronet.support.jit import inline_no_refcount, inline
+from voronet.support.jit import inline, inline_no_refcount
 
 _TILE = 512
 _DENSE = 27  # a row that is due at more of a group's blocks goes to all, which spares queueing it

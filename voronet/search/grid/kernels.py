@@ -67,7 +67,9 @@ def classify(bound: BoundArguments, rows: np.ndarray, answers: np.ndarray) -> fl
                 values = simd.convert(simd.load(rows, (first + i) * d + j, 8), np.float64)
                 values = (values - simd.load(frame, j, 8)) * simd.load(frame, scales + j, 8)
                 inside = (values >= 0) & (values < simd.load(frame, sides + j, 8))
-                simd.store(coords, i * d + j, simd.convert(simd.where(inside, values, -1), np.int32))
+                simd.store(
+                    coords, i * d + j, simd.convert(simd.where(inside, values, -1), np.int32)
+                )
         for i in range(count - count % 8, count):
             for j in range(d):
                 value = (rows[first + i, j] - origin[j]) * simd.get(frame, scales + j)

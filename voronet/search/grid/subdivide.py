@@ -107,7 +107,7 @@ def halve(
     top_levels = len(cuts) - depth * d
     for i in range(n):
         pool[i] = i
-    # A task: node, level, its parent's span of the pool, its span of `coords`. Its box is in `corners`.
+    # A task: node, level, its parent's span of the pool, its span of `coords`.
     tasks = [(0, 0, 0, n, 0, len(coords))]
     corners = np.empty((len(cuts) + 2, 2, d))
     for j in range(d):
@@ -121,7 +121,9 @@ def halve(
             # Widened to hold every row whose rounded coordinates say that it is inside.
             half[j] = (high - low) / 2 + 2.0**-50 * (abs(centre[j]) * scales[j] + high)
         pool = _with_room(pool, 2 * end - start + 1)
-        kept = _keep_possible(points, pool, start, end, centre, half, scales, squares, leaders, ranking)
+        kept = _keep_possible(
+            points, pool, start, end, centre, half, scales, squares, leaders, ranking
+        )
         count = kept - end
         entry = NO_CLASS
         child = 0
