@@ -18,3 +18,12 @@ def test_no_point_is_dropped_on_the_word_of_a_map_that_blurs_them():
     assert voronet.compile(X, y, scale=True).summary().relevant_points < 100
     X[100:] += 1e14
     assert voronet.compile(X, y, scale=True).summary().relevant_points == len(np.unique(X, axis=0))
+
+
+@pytest.mark.parametrize("n", range(293, 301))
+def test_repeats_vote_behind_a_full_matrix(n):
+    rng = np.random.default_rng(n)
+    X = rng.normal(size=(n, 32))
+    rows, y = np.r_[X[:1], X, X[:1]], np.r_[1, np.ones(n, int), 0]
+    model = voronet.convert(voronet.Codebook(rows, y, matrix=rng.normal(size=(32, 30))))
+    assert (model.summary().conflicts, model.predict(X[:1]).item()) == (1, 1)

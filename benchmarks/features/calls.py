@@ -30,7 +30,7 @@ from voronet.export.onnx.runner import OnnxModel
 from voronet.io import atomic
 from voronet.io.tables import columns, open_table
 from voronet.io.tables.dataset import Dataset, read_dataset
-from voronet.prototypes.plan import METHODS
+from voronet.support.choices import LVQ_METHODS
 
 Call = Callable[[], Any]
 
@@ -154,7 +154,7 @@ CALLS: dict[str, Callable[[Inputs], Call]] = {
     "network-2d": lambda g: partial(build_network, _flat(g)),
     "network": lambda g: partial(build_network, _few(g)),
     "export-layers-2d": lambda g: voronet.convert(result("network-2d", g)).to_onnx,
-    **{f"lvq-{method}": partial(_lvq, method) for method in METHODS},
+    **{f"lvq-{method}": partial(_lvq, method) for method in LVQ_METHODS},
     "som-batch": lambda g: partial(SOM().fit, *g.table),
     "som-online": lambda g: partial(SOM(method="online").fit, *g.table),
     "plot-u-matrix": lambda g: partial(_drawn, plot.u_matrix, result("som-batch", g)),

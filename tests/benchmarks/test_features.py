@@ -13,14 +13,14 @@ from benchmarks.features import measure
 from benchmarks.features.inputs import SHAPES, Inputs, Shape
 from benchmarks.suites.features import select
 from voronet.cli import main as voronet_command
-from voronet.prototypes.plan import METHODS
+from voronet.support.choices import LVQ_METHODS
 
 SMALL = SHAPES["small"]
 
 
 def test_words_select_features_and_shapes():
     features, shapes = select(["wide", "lvq", "read-csv", "small"])
-    assert features == ["read-csv", *(f"lvq-{method}" for method in METHODS)]
+    assert features == ["read-csv", *(f"lvq-{method}" for method in LVQ_METHODS)]
     assert shapes == ["small", "wide"]
     with pytest.raises(ValueError, match="'lv' is no shape"):
         select(["lv"])

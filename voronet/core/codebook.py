@@ -14,6 +14,7 @@ from voronet.core.integers import require_integers_apart
 from voronet.core.labels import find_classes
 from voronet.core.precision import LARGEST_VALUE, NO_CLASS
 from voronet.core.validation import Names, RowError, as_parameter, frozen
+from voronet.support.arrays import row_keys
 
 
 class SearchSpace(NamedTuple):
@@ -137,6 +138,11 @@ class Codebook:
     def _set_sites(self) -> None:
         place = self.embedding.normalise if self.mapped else self.embedding.apply
         sites = place(self.points)
+        if self.embedding.mixes_features and not self.mapped:
+            # A matrix product rounds equal rows differently, by their place in the table.
+            keys = row_keys(self.points)
+            _, first, copies = np.unique(keys, return_index=True, return_inverse=True)
+            sites = sites[first[copies]]
         if not -LARGEST_VALUE <= sites.min() <= sites.max() <= LARGEST_VALUE:
             row = int((abs(sites) <= LARGEST_VALUE).all(axis=1).argmin())
             raise RowError(row, None, self.embedding.fault)

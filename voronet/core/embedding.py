@@ -6,6 +6,7 @@ import numpy as np
 
 from voronet.core.precision import LARGEST_VALUE
 from voronet.support.arrays import chunks, lengths
+from voronet.support.choices import METRIC_NAMES
 from voronet.support.parameters import require_choice
 
 
@@ -27,7 +28,7 @@ class Metric:
 
     @staticmethod
     def named(name: str) -> "Metric":
-        require_choice("metric", name, METRICS)
+        require_choice("metric", name, METRIC_NAMES)
         return METRICS[name]
 
 
@@ -147,12 +148,17 @@ class Embedding:
         return Embedding(shift, matrix, offset if offset.any() else None, later.metric)
 
 
+def _decades(sizes: np.ndarray) -> float:
+    return float(np.ptp(np.log10(sizes[sizes > 0]))) if sizes.any() else 0.0
+
+
 def _pseudo_inverse(matrix: np.ndarray) -> np.ndarray:
     """The Moore-Penrose inverse, even where features or coordinates are in very unlike units.
 
     Scaling either side of a matrix of full rank on that side leaves its inverse the same.
     """
-    reduces = matrix.shape[0] > matrix.shape[1]
-    units = np.hypot.reduce(abs(matrix), axis=0 if reduces else 1, keepdims=True)
+    columns, rows = (np.hypot.reduce(abs(matrix), axis, keepdims=True) for axis in (0, 1))
+    # The shorter side has full rank. Of a square matrix, scale the side in more unlike units.
+    units = min(rows, columns, key=lambda side: (np.count_nonzero(side), -_decades(side)))
     units[units == 0] = 1
     return np.linalg.pinv(matrix / units, rtol=max(matrix.shape) * 1e-15) / units.T

@@ -9,6 +9,7 @@ from voronet.support.arrays import lengths, thinned
 _SAMPLE = 20_000
 _USUAL = 0.9  # rows further from the median than this share of them are pulled in
 _MOST_EXACT = 2048  # features; for more, the leading axes come from a randomised SVD
+_EXACT_AN_AXIS = 128  # and so they do for more than this many features for each axis wanted
 
 
 class Components(NamedTuple):
@@ -28,7 +29,7 @@ def principal_components(rows: np.ndarray, most: int | None = None) -> Component
     sample /= np.maximum(sizes, unit)[:, None]
     mean = sample.mean(axis=0)
     sample -= mean
-    if most is None or rows.shape[1] <= _MOST_EXACT:
+    if most is None or rows.shape[1] <= min(_MOST_EXACT, _EXACT_AN_AXIS * most):
         squares, axes = np.linalg.eigh(sample.T @ sample)
         norms, axes = np.sqrt(squares.clip(min=0))[::-1], axes[:, ::-1]
     else:
