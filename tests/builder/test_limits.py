@@ -107,9 +107,9 @@ sys.exit("numba" in sys.modules)
 
 
 def test_a_metric_without_planar_bisectors_is_refused(monkeypatch):
-    monkeypatch.setitem(METRICS, "taxicab", Metric("taxicab", normalises=False, power=1))
+    monkeypatch.setitem(METRICS, "cosine", Metric("taxicab", normalises=False, power=1))
     with pytest.raises(ValueError, match="taxicab metric has bisectors that are not planes"):
-        build_network(voronet.Codebook(*noise(6, 2), metric="taxicab"))
+        build_network(voronet.Codebook(*noise(6, 2), metric="cosine"))
 
 
 @pytest.mark.parametrize("d", [2, 3, 4, 8])

@@ -65,9 +65,10 @@ def build_network(
     if isinstance(source, Codebook) != (y is None):
         raise ValueError("pass either a Codebook or Model alone, or a table with its labels y")
     book = source if y is None else Codebook(source, y)
-    if not book.embedding.metric.has_planar_bisectors:
+    metric = book.embedding.metric
+    if not metric.has_planar_bisectors:
         raise ValueError(
-            f"the {book.metric} metric has bisectors that are not planes, so no threshold network "
+            f"the {metric.name} metric has bisectors that are not planes, so no threshold network "
             "is exact for it; use Model.minimize"
         )
     switches = Switches(merge_planes, prune_links, merge_cells, default_class)

@@ -93,10 +93,8 @@ def _border(
         found = tests.facets(point, rows[rows != point], ~inside[rows != point])
         fresh = np.c_[np.full(len(found), point), found]
         pairs = np.r_[pairs, fresh]
-        if (
-            _is_too_much(bisectors, pairs)
-            or (_heights(bisectors, rows[inside], fresh)[0] <= 0).any()
-        ):
+        heights, _ = _heights(bisectors, rows[inside], fresh)
+        if (heights <= 0).any() or _is_too_much(bisectors, pairs):
             return None
     return pairs
 

@@ -63,18 +63,16 @@ def _wire(
     graph = _graph(bisectors, edges, gaps)
     store = _store(bisectors, _plane_table(bisectors, edges, planes), len(boundary), room)
 
-    exact = loose = store.planes
+    exact = loose = store
     if bisectors.on_sphere:
         # The edges are those of the rounded points, whose own planes tilt the more, the closer
         # they are. Facets must overlap by that much to leave no gap.
         planes, sides = bisector_planes(bisectors.points, edges, bisectors.centre)
-        exact = _plane_table(bisectors, edges, planes * sides[:, None])
-        loose = loose.copy()
-        loose[:, 4:] /= gaps.clip(1e-20, 1)[:, None]
+        exact = store._replace(planes=_plane_table(bisectors, edges, planes * sides[:, None]))
+        loose = store._replace(planes=store.planes.copy())
+        loose.planes[:, 4:] /= gaps.clip(1e-20, 1)[:, None]
     pieces = np.empty((room // 4, 4), np.int64)
-    count, top = tiered(cut_facets, store.compiled)(
-        store._replace(planes=loose), graph, boundary, pieces
-    )
+    count, top = tiered(cut_facets, store.compiled)(loose, graph, boundary, pieces)
     facets = pieces[:count].copy()
 
     nodes, waiting = np.zeros((2, min(room // 2, 2 * MOST_CELLS), 4), np.int64)

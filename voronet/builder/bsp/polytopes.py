@@ -79,7 +79,7 @@ def clip(
     """Write at `top` the part of a polytope on `side` of `plane`, moved out by `offset` slacks.
 
     Returns where the new vertices begin, after the old ones that stay, and where they end.
-    `plane` may be its number plus that of all planes: a second name, for cutting by it again.
+    `plane` may be its number plus that of all planes: an alias, for cutting by it again.
     Rounding scatters a chain of edges that lies in the plane to both its sides, and such cuts
     would multiply the vertices. So the plane moves on, three slacks at most, to cut cleanly.
     """
@@ -96,9 +96,9 @@ def is_clean(pool: np.ndarray, start: int, end: int, dimension: int) -> bool:
     if dimension < 3 or end - start < 6:
         return dimension == 3 or end - start <= 2
     for vertex in range(start, end):
-        for name in range(INCIDENT, INCIDENT + 2):
+        for slot in range(INCIDENT, INCIDENT + 2):
             ends = 0
-            wall = pool[vertex, name]
+            wall = pool[vertex, slot]
             for other in range(start, end):
                 if pool[other, INCIDENT] == wall or pool[other, INCIDENT + 1] == wall:
                     ends += 1
@@ -119,8 +119,8 @@ def cut(
 ) -> tuple[int, int]:
     """One try of `clip`."""
     pool = store.pool
-    name = plane
-    plane = plane % len(store.planes)
+    alias = plane
+    plane %= len(store.planes)
     if top + (end - start) * (dimension + 1) > len(pool):
         raise BufferError
     for vertex in range(start, end):
@@ -145,7 +145,7 @@ def cut(
                         pool[top, shared] = pool[inner, mine]
                         shared += 1
             if shared == INCIDENT + dimension - 1:
-                pool[top, shared] = name
+                pool[top, shared] = alias
                 drop = pool[inner, HEIGHT] - pool[outer, HEIGHT]
                 near, far = -pool[outer, HEIGHT] / drop, pool[inner, HEIGHT] / drop
                 for axis in range(4):

@@ -42,7 +42,7 @@ class BspTree(NamedTuple):
     waiting: np.ndarray  # a stack of (node, first piece, end of its pieces, top of the pool)
     scratch: np.ndarray  # as long as `pieces`, and longer than any path
     counts: np.ndarray
-    exact: np.ndarray  # the planes between the points as they are, for finding the nearest
+    exact: PolytopeStore  # with the planes between the points as they are, to find the nearest
     near: float  # the scale of the finest detail
 
 
@@ -140,11 +140,8 @@ def label_leaf(
             length = np.sqrt(x * x + y * y + z * z)
             for axis in range(4):
                 store.pool[end, axis] = store.pool[end, axis] / length if axis < 3 else 1
-        exact = PolytopeStore(
-            tree.exact, store.pool, store.orthants, store.dimension, store.compiled
-        )
         point = graph.edges[nodes[node, PLANE], (1 - nodes[node, SIDE]) // 2]
-        nodes[node, POINT] = nearest_point(exact, graph, end, point)
+        nodes[node, POINT] = nearest_point(tree.exact, graph, end, point)
     return best
 
 
@@ -156,8 +153,8 @@ def split(
     room = 2 * last - first
     if room > len(pieces) or counts[NODES] + 2 > len(tree.nodes):
         raise BufferError
-    # The plane may be a wall of a piece already, and two walls of one name would tangle its edges.
-    name = plane + len(store.planes)
+    # The plane may be a wall of a piece already, and two of one number would tangle its edges.
+    alias = plane + len(store.planes)
     above, below = first, last
     for piece in range(first, last):
         start, end = pieces[piece, START], pieces[piece, END]
@@ -172,7 +169,7 @@ def split(
                 pieces[to, START], pieces[to, END] = start, end
                 if least < -2:
                     pieces[to, START] = top
-                    top = clip(store, start, end, store.dimension - 1, name, side, 1.5, top)[1]
+                    top = clip(store, start, end, store.dimension - 1, alias, side, 1.5, top)[1]
                     pieces[to, END] = top
                 pieces[to, EDGE] = edge
                 pieces[to, ACTIVE] = active if most > CLEAR else 0

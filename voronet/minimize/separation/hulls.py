@@ -5,6 +5,7 @@ import numpy as np
 from voronet.core.precision import ROUNDOFF64, round_origin
 from voronet.minimize.separation.forster import ForsterTransform
 from voronet.support.bareiss import as_integers, eliminate
+from voronet.support.cancellation import checkpoint
 from voronet.support.max_margin import least_distance
 
 # The most rows in a system that is solved in integers.
@@ -19,10 +20,12 @@ def hulls_meet(rows: np.ndarray, on: np.ndarray) -> bool:
     """
     signs = np.where(on, 1.0, -1.0)[:, None]
     signed = ForsterTransform(rows - round_origin(rows), rounds=1).units * signs
+    checkpoint()
     mix = least_distance(signed)[0]
     if not mix.any() or abs(mix @ signed).max() > 1e-7:
         return False
     for used in (mix > 1e-11, mix > 0):
+        checkpoint()
         points = rows[used][:, np.ptp(rows[used], axis=0) > 0]
         system = np.c_[points * signs[used], signs[used], np.ones(len(points))].T
         if _surely_positive(system) or (len(points) <= MOST_EXACT and _exactly_positive(system)):

@@ -32,7 +32,7 @@ def mark(values: np.ndarray, pairs: np.ndarray, cut: np.ndarray, cuts: np.ndarra
 def reweigh(weights: np.ndarray, wrong: np.ndarray, k: int) -> None:
     """Make the `wrong` pairs heavier, and let all fade towards 1.
 
-    More planes come round less often and need a longer memory: weights settle at a mean of
+    More planes come round less often and need a longer memory: weights tend to a mean of
     about ``1 + (k / 3)^2``.
     """
     for p in wrong:
