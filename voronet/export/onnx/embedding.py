@@ -1,30 +1,31 @@
-"""A codebook's map from users' rows to its sites, as ONNX nodes."""
+"""An `Embedding` as ONNX nodes."""
 
 import numpy as np
 
-from voronet.core.codebook import Codebook
-from voronet.export.onnx.graph import Graph
+from voronet.core.embedding import Embedding
+from voronet.export.onnx import names
+from voronet.export.onnx.graph import Graph, Rows
 
 
-def embed(g: Graph, book: Codebook, rows: str, *, mapped: bool = False) -> str:
-    """What `Codebook.embed` does, on float64 `rows`; those `mapped` are only normalised."""
-    if book.shift is not None and not mapped:
-        rows = g.shifted(rows, -book.shift, "minus_shift")
-    if book.matrix is not None and not mapped:
-        if book.matrix.ndim == 1:
-            rows = g.scaled(rows, book.matrix, "matrix")
-        else:
-            rows = g.MatMul(rows, g.constant(book.matrix, "matrix"))
-    if book.offset is not None and not mapped:
-        rows = g.shifted(rows, book.offset, "offset")
-    if book.metric == "cosine":
+def embed(g: Graph, embedding: Embedding, given: Rows) -> Rows:
+    """What `Embedding.apply` does."""
+    if embedding.is_identity:
+        return given
+    rows = g.cast(given.name, np.float64)
+    if embedding.shift is not None:
+        rows = g.shifted(rows, -embedding.shift, names.MINUS_SHIFT)
+    if embedding.mixes_features:
+        rows = g.MatMul(rows, g.constant(embedding.matrix, names.MATRIX))
+    else:
+        rows = weigh(g, rows, embedding.matrix)
+    if embedding.offset is not None:
+        rows = g.shifted(rows, embedding.offset, names.OFFSET)
+    if embedding.metric.normalises:
         rows = g.Div(rows, g.ReduceMax(g.Abs(rows), axes=[1]))
         rows = g.Div(rows, g.Sqrt(g.ReduceSumSquare(rows, axes=[1])))
-    return rows
+    return Rows(rows, np.dtype(np.float64))
 
 
-def embed_input(g: Graph, book: Codebook, rows: str, dtype: np.dtype) -> tuple[str, np.dtype]:
-    """The input rows where distances are measured, and their type there."""
-    if book.is_plain:
-        return rows, dtype
-    return embed(g, book, g.cast(rows, np.float64)), np.dtype(np.float64)
+def weigh(g: Graph, values: str, weights: np.ndarray | None) -> str:
+    """Float64 `values` times the codebook's diagonal matrix, if it has one."""
+    return values if weights is None else g.scaled(values, weights, names.MATRIX)

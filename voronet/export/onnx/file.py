@@ -2,92 +2,54 @@
 
 import json
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import onnx
-from onnx import helper
+from onnx import helper, numpy_helper
 
 from voronet.core.codebook import Codebook
+from voronet.core.embedding import Embedding
+from voronet.core.labels import as_plain
 from voronet.core.network import Network
 from voronet.core.summary import Summary
-from voronet.export.onnx import checksum, layers, lookup
-from voronet.export.onnx.embedding import embed, embed_input
-from voronet.export.onnx.graph import IR_VERSION, OPSET, Graph, typed
+from voronet.export.codebooks import is_condensed, require_sum_of_squares
+from voronet.export.onnx import checksum, costs, grid, layers, names
+from voronet.export.onnx.graph import IR_VERSION, OPSET, Graph, Rows, ints, typed
 from voronet.export.onnx.scores import Scores
 from voronet.io import atomic
+from voronet.support.choices import ONNX_FORMS
 from voronet.support.parameters import require_choice
 
-FORMS = ("auto", "layers", "scores", "grid")
-_FEWEST_FOR_GRID = 200  # sites; scoring fewer is as fast, and the file smaller
+_NO_EMBEDDING = Embedding()
 
 
-def choose_form(form: str, book: Codebook | None) -> str:
-    """Check `form`, and turn "auto" into the fastest."""
-    require_choice("form", form, FORMS)
-    if book is None:
-        if form not in ("auto", "layers"):
-            raise ValueError(f"form {form!r} needs base points; a network exports as 'layers'")
-        return "layers"
-    n, d = book.sites.shape
-    if form == "grid" and d > lookup.MOST_DIMENSIONS:
-        raise ValueError(
-            f"form 'grid' takes up to {lookup.MOST_DIMENSIONS} dimensions, not {d}; use 'auto'"
-        )
-    if form == "auto":
-        return "grid" if d <= lookup.MOST_DIMENSIONS and n >= _FEWEST_FOR_GRID else "scores"
-    return form
+def codebook_to_onnx(
+    book: Codebook, form: str, dtype: np.dtype, summary: Summary, string_labels: bool = True
+) -> onnx.ModelProto:
+    """The scores or grid form of `book`, for rows of `dtype`."""
+    require_sum_of_squares(book)
+    form = _choose_form(form, book)
+    g = Graph("v")
+    search = grid.GridLookup if form == "grid" else Scores
+    codes = search(g, book, is_condensed(book, summary)).classify(Rows(names.INPUT, dtype))
+    return _model(g, codes, book, form, replace(summary, dtype=dtype.name), string_labels)
 
 
-def assemble(
-    book: Codebook | None,
-    network: Network | None,
+def network_to_onnx(
+    network: Network,
     form: str,
     dtype: np.dtype,
     summary: Summary,
     string_labels: bool = True,
+    embedding: Embedding = _NO_EMBEDDING,
 ) -> onnx.ModelProto:
-    """The ONNX model of `network` in the layers form, or of `book` in another."""
-    g, source = Graph(), book or network
-    assert source is not None
-    if network is not None:
-        work, step = partial(_run_network, g, book, network), layers.chunk_rows(network)
-    else:
-        assert book is not None
-        search = lookup.Lookup(g, book) if form == "grid" else Scores(g, book)
-        work, step = partial(_run_search, g, book, search, dtype), search.chunk_rows()
-    step = max(1, min(step, (1 << 19) // source.n_features))
-    chunked = partial(g.in_chunks, "X", step, work, np.int64)
-    empty = g.Equal(g.Size("X"), np.int64(0))
-    codes = g.branch(empty, lambda: g.Identity(np.empty(0, dtype=np.int64)), chunked)
-    labels = _label_table(source.classes)
-    g.Identity(codes, output="class_index")
-    table = labels
-    if labels.dtype == object and not string_labels:
-        table = _label_table(np.arange(len(source.classes)))
-    g.GatherElements(g.constant(table, "labels"), codes, output="label")  # -1 takes the last
-
-    inputs = [typed("X", dtype, ["N", source.n_features])]
-    outputs = [typed("label", table.dtype, ["N"]), typed("class_index", np.int64, ["N"])]
-    proto = helper.make_model(
-        helper.make_graph(g.nodes, f"voronet_{form}", inputs, outputs),
-        opset_imports=[helper.make_opsetid("", OPSET)],
-        ir_version=IR_VERSION,
-        producer_name="voronet",
-    )
-    while g.initializers:  # one at a time, so that a large model is not held twice
-        proto.graph.initializer.append(g.initializers.pop(0))
-    summary = replace(summary, dtype=dtype.name)
-    plain = source.classes.dtype.kind in "biuf"
-    metadata = {
-        "classes": json.dumps((source.classes if plain else labels[:-1]).tolist()),
-        "feature_names": json.dumps(source.feature_names),
-        "guarantee": summary.guarantee,
-        "form": form,
-        "summary": json.dumps(summary.as_dict()),
-    }
-    helper.set_model_props(proto, metadata)
-    return proto
+    """The layers form. `embedding`, of the network's codebook, tells which rows have no class."""
+    require_choice("form", form, ONNX_FORMS)
+    if form not in ("auto", "layers"):
+        raise ValueError(f"form {form!r} needs base points; a network exports as 'layers'")
+    g = Graph("v")
+    codes = layers.classify(g, network, embedding, Rows(names.INPUT, dtype))
+    return _model(g, codes, network, "layers", replace(summary, dtype=dtype.name), string_labels)
 
 
 def write(proto: onnx.ModelProto, path: atomic.FilePath) -> None:
@@ -96,22 +58,88 @@ def write(proto: onnx.ModelProto, path: atomic.FilePath) -> None:
         file.writelines([content, checksum.ending(content)])
 
 
-def _run_search(
-    g: Graph, book: Codebook, search: Scores | lookup.Lookup, dtype: np.dtype, rows: str
-) -> str:
-    return search.classify(*embed_input(g, book, rows, dtype))
+def _choose_form(form: str, book: Codebook) -> str:
+    require_choice("form", form, ONNX_FORMS)
+    n, d = book.sites.shape
+    if form == "layers":
+        raise ValueError("form 'layers' needs the codebook's network")
+    if form == "grid" and d > grid.MOST_DIMENSIONS:
+        raise ValueError(
+            f"form 'grid' takes up to {grid.MOST_DIMENSIONS} dimensions, not {d}; use 'auto'"
+        )
+    if form != "auto":
+        return form
+    return "grid" if d <= grid.MOST_DIMENSIONS and n >= costs.FEWEST_POINTS_FOR_GRID else "scores"
 
 
-def _run_network(g: Graph, book: Codebook | None, network: Network, rows: str) -> str:
-    rows = g.cast(rows, np.float64)
-    valid = g.is_finite(embed(g, book, rows) if book and book.metric == "cosine" else rows)
-    return g.Where(valid, layers.classify(g, network, rows), np.int64(-1))
+def _model(
+    classifier: Graph,
+    codes: str,
+    source: Codebook | Network,
+    form: str,
+    summary: Summary,
+    string_labels: bool,
+) -> onnx.ModelProto:
+    """The model that runs `classifier`, which gives `codes`, on a batch that is not empty.
+
+    The classifier's branch holds all its own tables. Tools that cut a graph down to some outputs
+    do not see what a branch reads from outside.
+    """
+    labels = _label_table(source.classes)
+    if labels.dtype == object and not string_labels:
+        labels = _label_table(np.arange(len(source.classes)))
+    g = Graph("u")
+    has_rows = g.Greater(g.Size(names.INPUT), np.int64(0))
+    chosen = g.branch(has_rows, lambda: codes, lambda: g.Constant(value=numpy_helper.from_array(ints())))
+    g.Identity(chosen, output=names.CLASS_INDEX)
+    g.GatherElements(g.constant(labels, "labels"), chosen, output=names.LABEL)  # -1 takes the last
+
+    inputs = [typed(names.INPUT, summary.dtype, ["N", source.n_features])]
+    outputs = [typed(names.LABEL, labels.dtype, ["N"]), typed(names.CLASS_INDEX, np.int64, ["N"])]
+    proto = helper.make_model(
+        helper.make_graph([], f"voronet_{form}", inputs, outputs),
+        opset_imports=[helper.make_opsetid("", OPSET)],
+        ir_version=IR_VERSION,
+        producer_name="voronet",
+    )
+    g.move_into(proto.graph)
+    (choice,) = (node for node in proto.graph.node if node.op_type == "If")
+    classifier.move_into(helper.get_node_attr_value(choice, "then_branch"))
+    metadata = {
+        names.CLASSES: json.dumps(_plain_labels(source.classes)),
+        names.FEATURE_NAMES: json.dumps(source.feature_names),
+        names.GUARANTEE: summary.guarantee,
+        names.FORM: form,
+        names.SUMMARY: json.dumps(summary.as_dict()),
+    }
+    helper.set_model_props(proto, metadata)
+    return proto
+
+
+def _plain_labels(classes: np.ndarray) -> list[str | int | float]:
+    """The labels as numbers or text."""
+    values = classes if classes.dtype.kind in "biufS" else classes.astype(str)
+    return [as_plain(label) for label in values.tolist()]
 
 
 def _label_table(classes: np.ndarray) -> np.ndarray:
     """The labels in a type that ONNX has, then the label of a row that gets no class."""
     if classes.dtype.kind in "biu" and int(classes[-1]) < 2**63:
         return np.append(classes.astype(np.int64), np.iinfo(np.int64).min)
+    if classes.dtype.kind == "u":
+        return np.append(classes, np.uint64(2**64 - 1))
     if classes.dtype.kind == "f":
         return np.append(classes.astype(np.float64), np.nan)
-    return np.array([*classes.astype(str).tolist(), ""], dtype=object)
+    return np.array([*_plain_labels(classes), ""], dtype=object)
+
+
+def choose_form(form: str, book: Codebook | None) -> str:  # SHIM
+    return "layers" if book is None and form == "auto" else form
+
+
+def assemble(book, network, form, dtype, summary, string_labels=True):  # type: ignore  # SHIM
+    if book is None:
+        return network_to_onnx(network or Network([[1]], [0], [[1]], [0], 0), form, dtype, summary, string_labels)  # fmt: skip  # noqa: E501
+    if network is None:
+        return codebook_to_onnx(book, form, dtype, summary, string_labels)
+    return network_to_onnx(network, form, dtype, summary, string_labels, book.embedding)

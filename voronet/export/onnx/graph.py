@@ -1,8 +1,8 @@
-"""Writing ONNX graphs as expressions, with the two control structures that all forms use."""
+"""Writing ONNX graphs as expressions, with the control structures that all forms use."""
 
 from collections.abc import Callable
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
@@ -10,7 +10,10 @@ from onnx import helper, numpy_helper
 
 from voronet.core.precision import narrowed
 
-OPSET, IR_VERSION = 13, 7  # old enough for every maintained runtime
+# Old enough for every maintained runtime.
+OPSET = 13
+IR_VERSION = 7
+
 _LARGEST_FILE = 2**31 - 2**24  # protobuf's limit, less room for the nodes
 
 
@@ -26,16 +29,25 @@ def ints(*values: int) -> np.ndarray:
     return np.array(values, dtype=np.int64)
 
 
+class Rows(NamedTuple):
+    """A tensor (rows, features) of the graph."""
+
+    name: str
+    dtype: np.dtype
+
+
 class Graph:
     """Collects nodes. ``g.Add(a, b)`` adds one and returns the name of its output.
 
-    An input is such a name, or a NumPy value, which becomes an initializer.
+    An input is such a name, or a NumPy value, which becomes a constant. The names that it makes
+    up start with `letter`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, letter: str) -> None:
         self.nodes: list[onnx.NodeProto] = []
-        self.initializers: list[onnx.TensorProto] = []
-        self._numbers, self._bytes = count(), 0
+        self._constants: list[tuple[str, np.ndarray]] = []
+        self._names = (f"{letter}{number}" for number in count())
+        self._bytes = 0
         self._stored: dict[Any, str] = {}
 
     def __getattr__(self, operator: str) -> Callable[..., str]:
@@ -48,10 +60,22 @@ class Graph:
         return add
 
     def _name(self) -> str:
-        return f"v{next(self._numbers)}"
+        return next(self._names)
+
+    def move_into(self, graph: onnx.GraphProto) -> None:
+        """Make these the nodes of `graph`.
+
+        Tensors become `Constant` nodes, which runtimes treat as initializers. `onnx.compose`
+        renames an initializer, but not where a subgraph reads it.
+        """
+        for name, array in self._constants:
+            node = graph.node.add(op_type="Constant", output=[name])
+            value = node.attribute.add(name="value", type=onnx.AttributeProto.TENSOR)
+            value.t.CopyFrom(numpy_helper.from_array(array))
+        graph.node.extend(self.nodes)
 
     def constant(self, value: Any, name: str = "") -> str:
-        """An initializer; one of the same name, or unnamed of the same value, is stored once."""
+        """A stored tensor; one of the same name, or unnamed of the same value, is stored once."""
         array = np.asarray(value)
         key = name or (array.dtype, array.shape, array.tobytes())
         if key in self._stored:
@@ -62,8 +86,9 @@ class Graph:
                 "the ONNX file would pass the format's limit of 2 GiB; use float32 data, "
                 "prototypes, or a form other than 'layers'"
             )
-        self._stored[key] = name = name or self._name()
-        self.initializers.append(numpy_helper.from_array(array, name))
+        name = name or self._name()
+        self._stored[key] = name
+        self._constants.append((name, array))
         return name
 
     def shifted(self, value: str, by: np.ndarray, name: str = "") -> str:
@@ -76,6 +101,13 @@ class Graph:
         if by.size == 1 and 0 < abs(by.item() - 1) < 1e-6:
             return self.Mul(self.Add(value, value), self.constant(by / 2, name))
         return self.Mul(value, self.constant(by, name))
+
+    def clipped(self, value: str, limit: np.float32) -> str:
+        """`value` within ±`limit`. onnxruntime may drop a `Clip` before a quantiser."""
+        return self.Max(self.Min(value, limit), -limit)
+
+    def take(self, rows: Rows, places: str) -> Rows:
+        return Rows(self.Gather(rows.name, places), rows.dtype)
 
     def cast(self, value: str, dtype: Any) -> str:
         return self.Cast(value, to=tensor_type(dtype))
@@ -103,48 +135,74 @@ class Graph:
         return self.Slice(self.Shape(value), ints(0), ints(1))
 
     def _subgraph(self, build: Callable[[], list[Any]], inputs: list[Any]) -> onnx.GraphProto:
-        outer, self.nodes = self.nodes, []
+        outer = self.nodes
+        self.nodes = []
         outputs = build()
-        inner, self.nodes = self.nodes, outer
-        return helper.make_graph(inner, self._name(), inputs, outputs)
+        subgraph = helper.make_graph(self.nodes, self._name(), inputs, outputs)
+        self.nodes = outer
+        return subgraph
 
-    def in_chunks(
-        self, rows: str, size: int, work: Callable[[str], str], dtype: Any, *tail: int
-    ) -> str:
-        """``work(rows)``, `size` rows at a time to bound memory; each row gives shape `tail`."""
-        step, going, n = self._name(), self._name(), self.length(rows)
+    def _loop(self, trips: str, work: Callable[[str], str], dtype: Any, shape: list[Any]) -> str:
+        """``work(step)`` for each step below `trips`, stacked."""
+        step = typed(self._name(), np.int64, [])
+        going = typed(self._name(), bool, [])
 
         def body() -> list[Any]:
+            result = typed(work(step.name), dtype, shape)
+            return [typed(self.Identity(going.name), bool, []), result]
+
+        return self.Loop(self.Squeeze(trips), np.True_, body=self._subgraph(body, [step, going]))
+
+    def in_chunks(self, rows: str, size: int, work: Callable[[str], str], dtype: Any) -> str:
+        """``work(rows)``, which gives a value for each, `size` rows at a time to bound memory."""
+
+        def chunk(step: str) -> str:
             start = self.Mul(step, ints(size))
             result = work(self.Slice(rows, start, self.Add(start, ints(size))))
             # A loop's results must all have one shape, so the last is filled up.
-            before, after = np.zeros(1 + len(tail), dtype=np.int64), np.zeros(len(tail), np.int64)
-            pads = self.Concat(before, self.Sub(ints(size), self.length(result)), after, axis=0)
-            full = self.Pad(result, pads)
-            return [typed(self.Identity(going), bool, []), typed(full, dtype, [size, *tail])]
+            missing = self.Sub(ints(size), self.length(result))
+            return self.Pad(result, self.Concat(ints(0), missing, axis=0))
 
-        trips = self.Squeeze(self.Div(self.Add(n, ints(size - 1)), ints(size)))
-        inputs = [typed(step, np.int64, []), typed(going, bool, [])]
-        results = self.Loop(trips, np.True_, body=self._subgraph(body, inputs))
-        return self.Slice(self.Reshape(results, ints(-1, *tail)), ints(0), n)
+        n = self.length(rows)
+        trips = self.Div(self.Add(n, ints(size - 1)), ints(size))
+        results = self._loop(trips, chunk, dtype, [size])
+        return self.Slice(self.Reshape(results, ints(-1)), ints(0), n)
+
+    def classify_in_chunks(
+        self, rows: Rows, width: int, most: int, classify: Callable[[Rows], str]
+    ) -> str:
+        """`in_chunks` of the user's rows: `most` at a time, or fewer if they are wide."""
+        size = int(np.clip((1 << 19) // width, 1, most))
+        return self.in_chunks(
+            rows.name, size, lambda chunk: classify(Rows(chunk, rows.dtype)), np.int64
+        )
 
     def in_slabs(
         self, rows: str, most: int, work: Callable[[str], str], dtype: Any, width: int
     ) -> str:
         """As `in_chunks`, for rows few enough to copy, with far less to do in each step."""
-        step, going, n = self._name(), self._name(), self.length(rows)
+        n = self.length(rows)
         trips = self.Div(self.Add(n, ints(most - 1)), ints(most))
         size = self.Div(self.Add(n, self.Sub(trips, ints(1))), trips)
         pads = self.Concat(ints(0, 0), self.Sub(self.Mul(trips, size), n), ints(0), axis=0)
         slabs = self.Reshape(self.Pad(rows, pads), self.Concat(trips, size, ints(-1), axis=0))
+        results = self._loop(
+            trips, lambda step: work(self.Gather(slabs, step)), dtype, [None, width]
+        )
+        return self.Slice(self.Reshape(results, ints(-1, width)), ints(0), n)
+
+    def fixed_point(self, start: str, improve: Callable[[str], str], most: int) -> str:
+        """The int64 vector `start` after `improve` has stopped changing it, or ran `most` times."""
+        state = typed(self._name(), np.int64, [None])
+        inputs = [typed(self._name(), np.int64, []), typed(self._name(), bool, []), state]
 
         def body() -> list[Any]:
-            result = typed(work(self.Gather(slabs, step)), dtype, [None, width])
-            return [typed(self.Identity(going), bool, []), result]
+            improved = improve(state.name)
+            changes = self.Size(self.NonZero(self.Sub(improved, state.name)))
+            going = self.Greater(changes, np.int64(0))
+            return [typed(going, bool, []), typed(improved, np.int64, [None])]
 
-        inputs = [typed(step, np.int64, []), typed(going, bool, [])]
-        results = self.Loop(self.Squeeze(trips), np.True_, body=self._subgraph(body, inputs))
-        return self.Slice(self.Reshape(results, ints(-1, width)), ints(0), n)
+        return self.Loop(np.int64(most), np.True_, start, body=self._subgraph(body, inputs))
 
     def branch(self, condition: str, then: Callable[[], str], otherwise: Callable[[], str]) -> str:
         """One of two int64 vectors; only the one chosen is computed."""

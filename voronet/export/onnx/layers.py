@@ -5,23 +5,37 @@ Signals are uint8 of shape [units, rows], so that a unit's inputs are whole rows
 
 import numpy as np
 
+from voronet.core.embedding import Embedding
 from voronet.core.network import Network
-from voronet.export.onnx.graph import Graph, ints
+from voronet.core.precision import NO_CLASS
+from voronet.export.onnx.embedding import embed
+from voronet.export.onnx.graph import Graph, Rows, ints
 
 
-def chunk_rows(network: Network) -> int:
+def classify(g: Graph, network: Network, embedding: Embedding, rows: Rows) -> str:
+    """The class index of each row. One that `embedding` cannot normalise has none."""
+
+    def work(chunk: Rows) -> str:
+        wide = g.cast(chunk.name, np.float64)
+        checked = embed(g, embedding, chunk).name if embedding.metric.normalises else wide
+        return g.Where(g.is_finite(checked), _run(g, network, wide), np.int64(NO_CLASS))
+
+    return g.classify_in_chunks(rows, network.n_features, _chunk_rows(network), work)
+
+
+def _chunk_rows(network: Network) -> int:
     """How many rows at once keep the signals near 16 MB."""
     row_bytes = 24 * network.n_planes + 3 * network.n_links + 8 * network.n_cells
     return int(np.clip((1 << 24) // (row_bytes + 32 * network.n_features), 1, 1024))
 
 
-def classify(g: Graph, network: Network, rows: str) -> str:
+def _run(g: Graph, network: Network, rows: str) -> str:
     """The class index of each float64 row."""
     default = np.int64(network.default_class)
     if not network.n_cells:
         return g.Expand(default, g.length(rows))
-    signals = [g.Expand(np.uint8(1), g.Concat(ints(1), g.length(rows), axis=0))]
-    always = signals[0]
+    always = g.Expand(np.uint8(1), g.Concat(ints(1), g.length(rows), axis=0))
+    signals = [always]
     if network.n_planes:
         # Not Transpose and MatMul: onnxruntime before 1.26 fuses them into a kernel that it lacks.
         centred = g.shifted(rows, -network.origin)
@@ -31,8 +45,9 @@ def classify(g: Graph, network: Network, rows: str) -> str:
         signals += [g.cast(on, np.uint8), g.cast(g.Not(on), np.uint8)]
 
     # A cell without links is linked to the signal that is always on.
-    links, counts = network.links, np.diff(network.links.indptr)
-    inputs = 1 + links.indices + network.n_planes * (links.data < 0)
+    links = network.links
+    counts = np.diff(links.indptr)
+    inputs = 1 + links.indices + np.where(links.data < 0, network.n_planes, 0)
     inputs = np.insert(inputs, links.indptr[:-1][counts == 0], 0)
     cells = _layer(g, "ReduceMin", g.Concat(*signals, axis=0), inputs, np.maximum(counts, 1))
 
@@ -46,13 +61,15 @@ def classify(g: Graph, network: Network, rows: str) -> str:
 
 def _layer(g: Graph, join: str, signals: str, inputs: np.ndarray, counts: np.ndarray) -> str:
     """Units that each join their next `counts` of `inputs`. Those of like size go together."""
-    inputs, starts = inputs.astype(np.int64), counts.cumsum() - counts
+    inputs = inputs.astype(np.int64)
+    starts = counts.cumsum() - counts
     if counts.max() == 1:
         return g.Gather(signals, g.packed(inputs))
     buckets = np.ceil(np.log(counts) / np.log(1.5))
     parts = []
     for bucket in np.unique(buckets):
-        start, count = starts[buckets == bucket], counts[buckets == bucket]
+        start = starts[buckets == bucket]
+        count = counts[buckets == bucket]
         table = inputs[start + np.minimum(np.arange(count.max())[:, None], count - 1)]
         parts.append(getattr(g, join)(g.Gather(signals, g.packed(table)), axes=[0], keepdims=0))
     places = np.argsort(np.argsort(buckets, kind="stable"))

@@ -1,0 +1,131 @@
+"""Opens an ONNX file that voronet wrote: its metadata, its base points, and a session to run it.
+
+Only `OnnxFile.codebook` and the functions for graphs load the onnx package.
+"""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import onnxruntime
+
+from voronet.core import validation
+from voronet.core.codebook import Codebook
+from voronet.core.summary import Summary
+from voronet.export.onnx import checksum, names
+from voronet.io.atomic import FilePath
+from voronet.io.vnet.migrations import version_1_estimate
+
+if TYPE_CHECKING:
+    import onnx
+
+
+class OnnxFile:
+    """A serialised ONNX model in onnxruntime, with voronet's metadata. `name` is for messages."""
+
+    def __init__(self, content: bytes, name: FilePath) -> None:
+        self._content = content
+        self._name = name
+        self.altered = checksum.is_altered(content)
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        with self.guarded():
+            self._session = onnxruntime.InferenceSession(
+                content, options, ["CPUExecutionProvider"], enable_fallback=0
+            )
+            metadata = self._session.get_modelmeta().custom_metadata_map
+            self.form = metadata[names.FORM]
+            self._summary = _read_summary(json.loads(metadata[names.SUMMARY]))
+            self.classes = validation.as_labels(json.loads(metadata[names.CLASSES]))
+            self.n_features = self._summary.features
+            features = json.loads(metadata[names.FEATURE_NAMES])
+            self.feature_names = validation.as_names(features, self.n_features)
+            self.dtype = validation.as_dtype(self._summary.dtype)
+
+    @classmethod
+    def open(cls, path: FilePath) -> Self:
+        return cls(Path(path).read_bytes(), path)
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Report whatever goes wrong with the model's content as damage."""
+        try:
+            yield
+        except MemoryError:
+            raise
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            problem = "damaged, or not an ONNX file that voronet wrote"
+            raise ValueError(f"{self._name}: {problem}") from error
+
+    def summary(self) -> Summary:
+        return self._summary
+
+    def run(self, rows: np.ndarray, *outputs: str) -> list[np.ndarray]:
+        return self._session.run(outputs, {names.INPUT: rows})
+
+    def codebook(self) -> Codebook | None:
+        """The base points and their map; None for the layers form, whose wiring is not read."""
+        import onnx
+
+        if self.form == "layers":
+            return None
+        with self.guarded():
+            graph = onnx.load_model_from_string(self._content).graph
+            return _read_codebook(graph, self.classes, str(self._summary.metric))
+
+
+def stored_tensors(graph: "onnx.GraphProto") -> dict[str, "onnx.TensorProto"]:
+    """The tensors of a graph and its subgraphs by name, whether initializers or constants."""
+    tensors = {tensor.name: tensor for tensor in graph.initializer}
+    constants = (node for node in _nodes(graph) if node.op_type == "Constant")
+    return tensors | {node.output[0]: node.attribute[0].t for node in constants}
+
+
+def _nodes(graph: "onnx.GraphProto", *, into_loops: bool = True) -> Iterator["onnx.NodeProto"]:
+    for node in graph.node:
+        yield node
+        if into_loops or node.op_type != "Loop":
+            for attribute in node.attribute:
+                yield from _nodes(attribute.g, into_loops=into_loops)
+
+
+def _read_summary(stated: dict[str, Any]) -> Summary:
+    if stated["accuracy"] is not None and "judged_rows" not in stated:
+        estimate = version_1_estimate(stated["accuracy"], stated["judged_on"])
+        stated["judged_rows"] = estimate and estimate["n_rows"]
+    return Summary.from_dict(stated)
+
+
+def _read_codebook(graph: "onnx.GraphProto", classes: np.ndarray, metric: str) -> Codebook:
+    from onnx.numpy_helper import to_array
+
+    tensors = stored_tensors(graph)
+    points = to_array(tensors[names.POINTS])
+    groups = to_array(tensors[names.GROUP_CLASS]).astype(np.int64)
+    labels = classes[np.repeat(groups, len(points) // len(groups))]
+    present = tensors.keys() & {names.MINUS_SHIFT, names.MATRIX, names.OFFSET}
+    parts = {name: to_array(tensors[name]) for name in present}
+    if names.MATRIX in parts and _is_halved(graph):
+        parts[names.MATRIX] = 2 * parts[names.MATRIX]
+    # Rows are mapped inside the loop over chunks. Outside it, only points that need it are.
+    maps_points = any(present & set(node.input) for node in _nodes(graph, into_loops=False))
+    return Codebook(
+        points,
+        labels,
+        shift=-parts[names.MINUS_SHIFT] if names.MINUS_SHIFT in parts else None,
+        matrix=parts.get(names.MATRIX),
+        offset=parts.get(names.OFFSET),
+        mapped=bool(present) and not maps_points,
+        metric=metric,
+        classes=classes,
+    )
+
+
+def _is_halved(graph: "onnx.GraphProto") -> bool:
+    """Whether `Graph.scaled` has halved the matrix, and added the rows to themselves."""
+    product = next(node for node in _nodes(graph) if names.MATRIX in node.input)
+    before = next((node for node in _nodes(graph) if product.input[0] in node.output), None)
+    return before is not None and before.op_type == "Add" and len(set(before.input)) == 1

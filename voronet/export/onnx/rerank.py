@@ -1,0 +1,90 @@
+"""Exact re-ranking: the nearest point among the groups that the filter has left, in float64."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from voronet.export.onnx.embedding import weigh
+from voronet.export.onnx.graph import Graph, ints
+from voronet.export.onnx.groups import Groups
+
+_MOST_ROUNDS = 40  # a round gains 8 digits at least, and values span 240
+
+# From float64 points (pairs, size, d) and each pair's row number to what ranks them (pairs, size).
+Measure = Callable[[str, str], str]
+
+
+@dataclass(frozen=True)
+class Reranker:
+    g: Graph
+    groups: Groups
+    points: str  # in the order of the groups
+    weights: np.ndarray | None
+
+    def by_distance(self, rows: str, candidates: str) -> str:
+        """The nearest group of each row, among its `candidates` (rows, groups)."""
+
+        def measure(points: str, numbers: str) -> str:
+            return self.squares(points, self._spread(rows, numbers))
+
+        return self._best_group(candidates, measure)
+
+    def by_bisector(self, rows: str, candidates: str) -> str:
+        """As `by_distance`, but sure however far the row is from the points.
+
+        Squared distances are taken less that of a reference point, so their error shrinks with
+        the distance from it. The winner becomes the reference, until that no longer changes.
+        """
+        g = self.g
+        size = np.int64(self.groups.size)
+
+        def improve(winners: str) -> str:
+            references = g.cast(g.Gather(self.points, winners), np.float64)
+
+            def measure(points: str, numbers: str) -> str:
+                row = self._spread(rows, numbers)
+                return self._bisectors(points, self._spread(references, numbers), row)
+
+            group = self._best_group(candidates, measure)
+            every_row = g.Range(np.int64(0), g.Size(group), np.int64(1))
+            member = g.ArgMin(measure(self._members(group), every_row), axis=1, keepdims=0)
+            return g.Add(g.Mul(group, size), member)
+
+        start = g.Expand(np.int64(0), g.length(rows))
+        return g.Div(g.fixed_point(start, improve, _MOST_ROUNDS), size)
+
+    def squares(self, points: str, row: str) -> str:
+        """Squared distances from `points` (n, some, d) to `row` (n, 1, d)."""
+        gaps = weigh(self.g, self.g.Sub(points, row), self.weights)
+        return self.g.ReduceSumSquare(gaps, axes=[2], keepdims=0)
+
+    def _bisectors(self, points: str, reference: str, row: str) -> str:
+        g = self.g
+        apart = g.Sub(points, reference)
+        around = g.Add(g.Sub(points, row), g.Sub(reference, row))
+        return g.sum(g.Mul(weigh(g, apart, self.weights), weigh(g, around, self.weights)), 2)
+
+    def _spread(self, rows: str, numbers: str) -> str:
+        return self.g.Unsqueeze(self.g.Gather(rows, numbers), ints(1))
+
+    def _members(self, group: str) -> str:
+        grouped = self.g.Reshape(self.points, ints(*self.groups.members.shape, self.groups.d))
+        return self.g.cast(self.g.Gather(grouped, group), np.float64)
+
+    def _best_group(self, candidates: str, measure: Measure) -> str:
+        """The candidate with the least measure, or the first of several: that of the first class."""
+        g = self.g
+
+        def work(pairs: str) -> str:
+            row = g.Gather(pairs, np.int64(0), axis=1)
+            group = g.Gather(pairs, np.int64(1), axis=1)
+            return g.ReduceMin(measure(self._members(group), row), axes=[1], keepdims=0)
+
+        # The first group of the first row is always measured, so that there is a pair.
+        pairs = g.Concat(ints(0, 0)[None], g.Transpose(g.NonZero(candidates)), axis=0)
+        step = int(np.clip((1 << 17) // (self.groups.size * self.groups.d), 1, 256))
+        least = g.Slice(g.in_chunks(pairs, step, work, np.float64), ints(1), ints(2**62))
+        unmeasured = g.Expand(np.float64(np.inf), g.Shape(candidates))
+        table = g.ScatterND(unmeasured, g.Slice(pairs, ints(1), ints(2**62)), least)
+        return g.ArgMin(table, axis=1, keepdims=0)
