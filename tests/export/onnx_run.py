@@ -3,6 +3,13 @@
 import onnx
 import onnxruntime
 
+from voronet.export.onnx.reader import stored_tensors
+
+
+def prefilter_of(proto):
+    names = stored_tensors(proto.graph)
+    return "axes" if "axes" in names else "bytes" if "middle" in names else None
+
 
 def run(proto, Q):
     onnx.checker.check_model(proto, full_check=True)

@@ -9,7 +9,7 @@ import pytest
 
 import voronet
 from tests.export.c_build import C99, SANITIZED, WARNINGS, call, needs_gcc
-from voronet.export.c import header, make_header
+from voronet.export.c import header, network_header
 
 pytestmark = needs_gcc
 TEXTS = ['"; exit(1); "', "*/ x /*", "??/", "a\\", "é7", "line\nbreak", "$p ${p} %s", "😀", " "]
@@ -31,7 +31,10 @@ def kinds_of_model():
         "network": voronet.Network(X[few], X[few, 0], links, np.arange(20) // 4, 1),
     }
     sources["narrow"] = replace(sources["network"], weights=X32[few], origin=X[0], dtype="float32")
-    return {name: voronet.Model(source) for name, source in sources.items()}
+    models = {name: voronet.Model(source) for name, source in sources.items()}
+    for name, rows in {"condensed": X32[:300, :2], "condensed64": X[:30, :1]}.items():
+        models[name] = voronet.compile(rows, 1 * (abs(rows[:, 0]) > 1), scale=True)
+    return models
 
 
 MODELS = kinds_of_model()
@@ -87,7 +90,7 @@ def test_a_summary_cannot_end_the_comment(tmp_path):
     model = MODELS["network"]
     summary = replace(model.summary(), keeps="*/ é ??/\n#error")
     (tmp_path / "m.h").write_text(
-        make_header(model.network, model.dtype, "m", summary).text, "ascii"
+        network_header(model.network, model.dtype, "m", summary).text, "ascii"
     )
     assert run(tmp_path, 'printf("%d", m_FEATURES);') == "10"
 
@@ -127,6 +130,31 @@ def test_what_would_give_wrong_answers_does_not_build(tmp_path):
         run(tmp_path, "")
 
 
+@pytest.mark.parametrize(
+    ("flags", "cure"),
+    [
+        ("-fsingle-precision-constant", "without_fsingle_precision_constant"),
+        ("-ffast-math -fno-finite-math-only", "add -fno-unsafe-math-optimizations"),
+        ("-funsafe-math-optimizations", "add -fno-unsafe-math-optimizations"),
+        # As a compiler that does not say so in a macro.
+        ("-funsafe-math-optimizations -U__ASSOCIATIVE_MATH__ -U__RECIPROCAL_MATH__", "add -fno-un"),
+    ],
+)
+def test_unsafe_options_are_stopped_with_their_cure(tmp_path, flags, cure):
+    MODELS["doubles"].to_c(tmp_path / "a.h")
+    statements = "double x[2]; return fread(x, 8, 2, stdin) ? model_predict(x) : 0;"
+    with pytest.raises(AssertionError, match=cure):
+        run(tmp_path, statements, ["gcc", "-O2", *flags.split()])
+
+
+def test_the_cure_builds_and_floats_need_no_double_constants(tmp_path):
+    model = MODELS["condensed"]
+    model.to_c(tmp_path / "a.h")
+    flags = ["-ffast-math", "-fno-finite-math-only", "-fno-unsafe-math-optimizations"]
+    statements = 'float x[] = {2, 0}; printf("%d", model_predict(x));'
+    assert run(tmp_path, statements, [*C99, "-O2", "-fsingle-precision-constant", *flags]) == "1"
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="sizes are read from ELF files")
 @pytest.mark.parametrize("compiler", [["gcc"], ARM], ids=["host", "cortex-m4"])
 @pytest.mark.parametrize("name", MODELS)
@@ -147,7 +175,7 @@ def test_the_reported_sizes_are_close_upper_bounds(tmp_path, name, compiler):
     # Only doubles on a single-precision unit call anything: the compiler's own arithmetic.
     called = call("nm", "-u", tmp_path / "m.o").split()[1::2]
     assert all(symbol.startswith(b"__aeabi_") for symbol in called)
-    assert not called or name in ("doubles", "mapped", "network", "narrow")
+    assert not called or name in ("doubles", "condensed64", "mapped", "network", "narrow")
 
 
 @pytest.mark.parametrize("prefix", ["", "1st", "_m", "my-model", "é", "m\n", "m;int x", None])

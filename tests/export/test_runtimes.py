@@ -26,11 +26,11 @@ TABLES = {  # shape, features, rows
     "layers": [("noise", 2, 30)],
 }
 VARIANTS = ["scaled", "cosine", "no strings", "long"]
-SCREENS = ["axes", "bytes"]
+PREFILTERS = ["axes", "bytes"]
 CASES = [
     *((form, dtype, table) for form in TABLES for dtype in EPSILON for table in TABLES[form]),
     *((form, "float32", variant) for form in TABLES for variant in VARIANTS),
-    *(("scores", dtype, screen) for dtype in EPSILON for screen in SCREENS),
+    *(("scores", dtype, kind) for dtype in EPSILON for kind in PREFILTERS),
     *(("layers", "float64", seed) for seed in range(5)),
 ]
 
@@ -46,7 +46,7 @@ def prepare(form, dtype, kind):
             assert np.array_equal(network.classes[codes], run_network(network, Q))
 
         return voronet.convert(network).to_onnx(), Q, check_network, [*network.classes, ""]
-    if kind in SCREENS:
+    if kind in PREFILTERS:
         X, y, Q = wide_table(kind)
     else:
         X, y, Q = hard_table(*(("noise", 2, 30) if kind in VARIANTS else kind))

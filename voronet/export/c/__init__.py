@@ -1,5 +1,6 @@
 """A model as one C99 header that allocates nothing and calls no library."""
 
-from voronet.export.c.header import Header, make_header
+from voronet.export.c.header import Header, codebook_header, network_header
+from voronet.export.c.header import make_header as make_header  # SHIM
 
-__all__ = ["Header", "make_header"]
+__all__ = ["Header", "codebook_header", "network_header"]

@@ -16,7 +16,8 @@ from voronet.export.c.storage import sum_error
 
 _MOST_REMEMBERED = 512  # planes whose side is kept during a call, at a byte of stack each
 # Within these limits, the bound on a float sum's error holds and is itself a finite float.
-_MOST_FLOAT_TERMS, _LARGEST_FLOAT_WEIGHT = 2**20, 2.0**100
+_MOST_FLOAT_TERMS = 2**20
+_LARGEST_FLOAT_WEIGHT = 2.0**100
 
 
 class Program(NamedTuple):
@@ -34,7 +35,7 @@ def make_program(network: Network) -> Program:
     links = network.links
     uses = np.bincount(links.indices, minlength=network.n_planes)
     planes = np.argsort(-uses, kind="stable")
-    literals = 2 * np.argsort(planes)[links.indices] + (links.data > 0)
+    literals = 2 * np.argsort(planes)[links.indices] + np.where(links.data > 0, 1, 0)
     planes = planes[: np.count_nonzero(uses)]
     cells = [sorted(cell.tolist()) for cell in np.split(literals, links.indptr[1:-1])]
     turns = np.cumsum(np.diff(network.cell_class, prepend=-1) != 0).tolist()
@@ -82,7 +83,8 @@ def _write_planes(c: Listing, network: Network, planes: np.ndarray) -> str:
     bounded = d <= _MOST_FLOAT_TERMS and reach.max() < _LARGEST_FLOAT_WEIGHT
     in_float = c.dtype == FLOAT32 and weights.itemsize <= 4 and bounded
     work = FLOAT32 if in_float else FLOAT64
-    real, origin = c.type(work), narrowed(network.origin)
+    real = c.type(work)
+    origin = narrowed(network.origin)
     c.table("weights", weights)
     c.table("bias", narrowed(network.bias[planes]))
     exact = f"({c.type(FLOAT64)})x[j]"
@@ -102,9 +104,10 @@ def _write_planes(c: Listing, network: Network, planes: np.ndarray) -> str:
         return f"{c.prefix}_sum(k, q) >= 0"
     c.table("reach", reach.astype(FLOAT32))
     c.define(_SIDE, 160, d=d, width=width, exact=exact)
-    share, underflow = sum_error(d), (d + reach.sum()) * 2.0**-120
-    c.step(_DOUBT, 112, d=d, share=number(share, FLOAT32), underflow=number(underflow, FLOAT32))
-    return f"{c.prefix}_side(k, x, q, doubt)"
+    share = number(sum_error(d), FLOAT32)
+    underflow = number((d + reach.sum()) * 2.0**-120, FLOAT32)
+    c.step(_ERROR_BOUND, 112, d=d, share=share, underflow=underflow)
+    return f"{c.prefix}_side(k, x, q, bound)"
 
 
 _SUM = """
@@ -122,21 +125,21 @@ $unroll
 """
 
 _SIDE = """
-static inline int ${p}_side(int32_t k, const float *x, const float *q, float doubt)
+static inline int ${p}_side(int32_t k, const float *x, const float *q, float bound)
 {
-    const float rough = ${p}_sum(k, q);
-    if (rough * rough > doubt * doubt) return rough > 0;
+    const float estimate = ${p}_sum(k, q);
+    if (estimate * estimate > bound * bound) return estimate > 0;
     double sum = 0;
     for (int32_t j = 0; j < $d; j++) sum += (double)${p}_weights[k * $width + j] * $exact;
     return sum + (double)${p}_bias[k] >= 0;
 }
 """
 
-_DOUBT = """
+_ERROR_BOUND = """
 /* More than rounding can do to a sum near 0. It overflows before any plane's products can. */
-float doubt = 0;
-for (int32_t j = 0; j < $d; j++) doubt += ${p}_reach[j] * (q[j] < 0 ? -q[j] : q[j]);
-doubt = doubt * 4 * $share + $underflow;
+float bound = 0;
+for (int32_t j = 0; j < $d; j++) bound += ${p}_reach[j] * (q[j] < 0 ? -q[j] : q[j]);
+bound = bound * 4 * $share + $underflow;
 """
 
 _WALK = """

@@ -2,56 +2,78 @@
 
 import numpy as np
 
-from voronet.core.codebook import Codebook
+from voronet.core.embedding import Embedding
 from voronet.core.precision import narrowed
-from voronet.core.validation import FLOAT64
+from voronet.core.validation import FLOAT32, FLOAT64
 from voronet.export.c.listing import Listing, number
 from voronet.export.c.storage import Storage
 
+_FAR = 2.0**60  # a million times beyond any table of floats, and three of its squares fit one
 
-def write_query(c: Listing, book: Codebook, storage: Storage) -> str:
-    """Write the statements, and return the name of the array to search with."""
-    k, wide, work = storage.table.shape[1], storage.origin.dtype, storage.work
+
+def write_query(c: Listing, storage: Storage, weigh: str, condensed: bool) -> str:
+    """Write the statements, and return the name of the array to search with.
+
+    `weigh` multiplies a value by the weight of feature `j`.
+    """
+    k = storage.table.shape[1]
+    wide = storage.origin.dtype
     row, row_type = "x", c.dtype
-    if storage.embeds:
+    if not storage.embedding.is_identity:
         row, row_type = "z", wide
-        _write_map(c, book, wide)
-    if row_type == work and not storage.origin.any() and storage.scale == 1:
+        _write_map(c, storage.embedding, k, wide)
+    pulls_in = condensed and storage.work == FLOAT32 and not storage.embedding.metric.normalises
+    if row_type == storage.work and not (storage.origin.any() or storage.scale != 1 or pulls_in):
         return row
     value = f"({c.type(wide)}){row}[j]"
     if storage.origin.any():
         value = f"({value} - {c.table('origin', storage.origin)}[j])"
-    if storage.scale != 1:
-        value = f"({value} * {number(storage.scale, wide)})"
-    c.array("q", work, k)
-    c.step(_EACH, 64, n=k, statement=f"q[j] = ({c.type(work)}){value}")
+    scale = number(storage.scale, wide)
+    if pulls_in:
+        fields = {"k": k, "value": value, "weigh": weigh, "scale": scale, "far": number(_FAR, wide)}
+        c.step(_PULL_IN, 96, real=c.type(wide), **fields)
+        value = f"({value} * scale)"
+    elif storage.scale != 1:
+        value = f"({value} * {scale})"
+    c.array("q", storage.work, k)
+    c.step(_EACH, 64, n=k, statement=f"q[j] = ({c.type(storage.work)}){value}")
     return "q"
 
 
-def _write_map(c: Listing, book: Codebook, wide: np.dtype) -> None:
-    """What `Codebook.embed` does, into `z`."""
+def _write_map(c: Listing, embedding: Embedding, k: int, wide: np.dtype) -> None:
+    """What `Embedding.apply` does, into `z` of `k` values."""
 
     def entry(word: str, values: np.ndarray, index: str = "j") -> str:
         return f"({c.type(FLOAT64)}){c.table(word, narrowed(values))}[{index}]"
 
-    d, k, real = book.n_features, book.sites.shape[1], c.type(wide)
+    real = c.type(wide)
+    matrix = embedding.matrix
     value = f"({real})x[j]"
-    if book.shift is not None:
-        value = f"({value} - {entry('shift', book.shift)})"
-    c.array("z", wide, k, zeroed=book.embedding.mixes_features)
-    if book.matrix is not None and book.embedding.mixes_features:
-        c.step(
-            _PRODUCT, 112, d=d, k=k, value=value, entry=entry("matrix", book.matrix, f"j * {k} + i")
-        )
+    if embedding.shift is not None:
+        value = f"({value} - {entry('shift', embedding.shift)})"
+    c.array("z", wide, k, zeroed=embedding.mixes_features)
+    if matrix is None:
+        c.step(_EACH, 64, n=k, statement=f"z[j] = {value}")
+    elif embedding.mixes_features:
+        factor = entry("matrix", matrix, f"j * {k} + i")
+        c.step(_PRODUCT, 112, d=len(matrix), k=k, value=value, entry=factor)
     else:
-        factor = "" if book.matrix is None else f" * {entry('matrix', book.matrix)}"
-        c.step(_EACH, 64, n=k, statement=f"z[j] = {value}{factor}")
-    if book.offset is not None:
-        c.step(_EACH, 48, n=k, statement=f"z[j] += {entry('offset', book.offset)}")
+        c.step(_EACH, 64, n=k, statement=f"z[j] = {value} * {entry('matrix', matrix)}")
+    if embedding.offset is not None:
+        c.step(_EACH, 48, n=k, statement=f"z[j] += {entry('offset', embedding.offset)}")
     c.require_finite("z", wide, k)
-    if book.metric == "cosine":
+    if embedding.metric.normalises:
         c.step(_NORMALISE, 240, k=k, real=real)
 
+
+_PULL_IN = """
+/* A row whose squares would overflow is drawn in along its ray, which stays in one class. */
+$real scale = $scale;
+for (int32_t j = 0; j < $k; j++) {
+    const $real value = $value, size = value < 0 ? -value : value;
+    while (size * scale$weigh > $far) scale /= 2;
+}
+"""
 
 _EACH = """
 for (int32_t j = 0; j < $n; j++) $statement;

@@ -10,9 +10,11 @@ import numpy as np
 from voronet.core.codebook import Codebook
 from voronet.core.network import Network
 from voronet.core.summary import Summary
+from voronet.export.c import guards
 from voronet.export.c.branches import write_network
 from voronet.export.c.listing import Listing, indented, initialiser, string
 from voronet.export.c.nearest import write_codebook
+from voronet.export.codebooks import is_condensed, require_sum_of_squares
 
 MOST_NUMBERS = 50_000_000
 _CALL_STACK = 160  # bytes for saved registers and scalars
@@ -38,57 +40,74 @@ class Header:
     ram_bytes: int
 
 
-def make_header(
-    source: Codebook | Network, dtype: np.dtype, prefix: str, summary: Summary
-) -> Header:
-    """The header that classifies rows of `dtype` as `source` does."""
-    if not isinstance(prefix, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", prefix):
-        raise ValueError(
-            f"prefix must be an ASCII letter, then letters, digits or underscores, not {prefix!r}"
-        )
-    _require_small(source)
-    c = Listing(prefix, dtype)
-    names = _label_function(c, source.classes)
-    if source.feature_names is not None:
-        names += "\n\n" + _text_function(c, "feature", "name of a feature", source.feature_names)
-    c.require_finite("x", dtype, source.n_features)
-    if isinstance(source, Codebook):
-        write_codebook(c, source)
-    else:
-        write_network(c, source)
-    flash, ram = c.flash, c.stack + _CALL_STACK
-    body = c.fill(
-        _BODY,
-        checks=_NEEDS_NAN + _NEEDS_DOUBLE * c.needs_double,
-        features=source.n_features,
-        classes=len(source.classes),
-        definitions="\n\n".join([names, *c.definitions]),
-        steps="\n".join(c.steps),
-    )
-    # A .vnet file can put any text in a summary; none of it may end the comment.
-    keeps = re.sub(r"[^A-Za-z0-9 .,:+-]", " ", replace(summary, dtype=dtype.name).guarantee)
-    text = c.fill(
-        _FILE,
-        keeps=fill(f"It keeps {keeps}.", 96, initial_indent=" * ", subsequent_indent=" * "),
-        flash=f"{flash:,}",
-        ram=f"{ram:,}",
-        # Two models with one prefix then clash, where a plain guard would drop the second unseen.
-        digest=hashlib.sha256(body.encode()).hexdigest()[:12].upper(),
-        body=body,
-    )
-    return Header(text + "\n", flash, ram)
+def codebook_header(book: Codebook, dtype: np.dtype, prefix: str, summary: Summary) -> Header:
+    """The header that gives rows of `dtype` the class of their nearest base point."""
+    require_sum_of_squares(book)
+    _require_small(book.sites.size + (0 if book.matrix is None else book.matrix.size))
+    c = _begin(book, dtype, prefix)
+    write_codebook(c, book, is_condensed(book, summary))
+    return _finish(c, book, summary)
 
 
-def _require_small(source: Codebook | Network) -> None:
-    if isinstance(source, Codebook):
-        numbers = source.sites.size + (0 if source.matrix is None else source.matrix.size)
-    else:
-        numbers = source.weights.size + 2 * source.n_links
+def network_header(network: Network, dtype: np.dtype, prefix: str, summary: Summary) -> Header:
+    """The header that classifies rows of `dtype` as `network` does."""
+    _require_small(network.weights.size + 2 * network.n_links)
+    c = _begin(network, dtype, prefix)
+    write_network(c, network)
+    return _finish(c, network, summary)
+
+
+def make_header(source, dtype, prefix, summary):  # type: ignore  # SHIM
+    make = codebook_header if isinstance(source, Codebook) else network_header
+    return make(source, dtype, prefix, summary)
+
+
+def _require_small(numbers: int) -> None:
     if numbers > MOST_NUMBERS:
         raise ValueError(
             f"a C header holds up to {MOST_NUMBERS:,} numbers, and this model has {numbers:,}; "
             "use prototypes or minimize it"
         )
+
+
+def _begin(source: Codebook | Network, dtype: np.dtype, prefix: str) -> Listing:
+    """A listing with the labels, the names, and the checks that `predict` starts with."""
+    if not isinstance(prefix, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", prefix):
+        raise ValueError(
+            f"prefix must be an ASCII letter, then letters, digits or underscores, not {prefix!r}"
+        )
+    c = Listing(prefix, dtype)
+    c.definitions.append(_label_function(c, source.classes))
+    if source.feature_names is not None:
+        names = _text_function(c, "feature", "name of a feature", source.feature_names)
+        c.definitions.append(names)
+    guards.write_order_check(c)
+    c.require_finite("x", dtype, source.n_features)
+    return c
+
+
+def _finish(c: Listing, source: Codebook | Network, summary: Summary) -> Header:
+    ram = c.stack + _CALL_STACK
+    body = c.fill(
+        _BODY,
+        checks=guards.static_checks(c),
+        features=source.n_features,
+        classes=len(source.classes),
+        definitions="\n\n".join(c.definitions),
+        steps="\n".join(c.steps),
+    )
+    # A .vnet file can put any text in a summary; none of it may end the comment.
+    keeps = re.sub(r"[^A-Za-z0-9 .,:+-]", " ", replace(summary, dtype=c.dtype.name).guarantee)
+    text = c.fill(
+        _FILE,
+        keeps=fill(f"It keeps {keeps}.", 96, initial_indent=" * ", subsequent_indent=" * "),
+        flash=f"{c.flash:,}",
+        ram=f"{ram:,}",
+        # Two models with one prefix then clash, where a plain guard would drop the second unseen.
+        digest=hashlib.sha256(body.encode()).hexdigest()[:12].upper(),
+        body=body,
+    )
+    return Header(text + "\n", c.flash, ram)
 
 
 def _label_function(c: Listing, classes: np.ndarray) -> str:
@@ -119,7 +138,9 @@ $body
 _BODY = """
 #include <float.h>
 #include <stdint.h>
+
 $checks
+
 #define ${p}_FEATURES $features
 #define ${p}_CLASSES $classes
 typedef $input ${p}_input;
@@ -131,18 +152,6 @@ static inline int32_t ${p}_predict(const ${p}_input *x)
 {
 $steps
 }
-"""
-
-_NEEDS_NAN = """
-#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
-#error "this model must see NaN and infinity: build this file without -ffast-math or -Ofast"
-#endif
-"""
-
-_NEEDS_DOUBLE = """\
-#if DBL_MANT_DIG < 53
-#error "this model needs a 64-bit double"
-#endif
 """
 
 _INTEGERS = """

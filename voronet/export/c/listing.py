@@ -19,7 +19,7 @@ def number(value: float, dtype: np.dtype) -> str:
     if dtype.kind != "f":
         return str(value) if value > -(2**63) else "INT64_MIN"
     digits = np.format_float_scientific(dtype.type(value), trim="0", exp_digits=1)
-    return digits.removesuffix("e+0") + "f" * (dtype == FLOAT32)
+    return digits.removesuffix("e+0") + ("f" if dtype == FLOAT32 else "")
 
 
 def string(text: str | bytes) -> str:
@@ -42,7 +42,8 @@ def unroll(most: int) -> str:
 
 def initialiser(values: np.ndarray) -> str:
     """The lines between the braces of a flat array."""
-    flat, width = values.ravel(), {1: 16, 2: 8, 4: 4, 8: 4}[values.itemsize]
+    flat = values.ravel()
+    width = {1: 16, 2: 8, 4: 4, 8: 4}[values.itemsize]
     return "\n".join(
         "    " + ", ".join(number(v, flat.dtype) for v in flat[at : at + width].tolist()) + ","
         for at in range(0, len(flat), width)
@@ -56,10 +57,12 @@ class Listing:
     """
 
     def __init__(self, prefix: str, dtype: np.dtype) -> None:
-        self.prefix, self.dtype = prefix, dtype
+        self.prefix = prefix
+        self.dtype = dtype
         self.definitions: list[str] = []
         self.steps: list[str] = []
-        self.flash = self.stack = 0
+        self.flash = 0
+        self.stack = 0
         self.needs_double = False
 
     def type(self, dtype: np.dtype) -> str:

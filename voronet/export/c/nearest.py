@@ -1,6 +1,6 @@
-"""The search for a codebook's nearest site.
+"""The search for a codebook's nearest base point.
 
-Sites lie in blocks, feature by feature, so that one loop over a block's lanes is a few vector
+Points lie in blocks, feature by feature, so that one loop over a block's lanes is a few vector
 instructions on a desktop and reads flash in order on a microcontroller. Many blocks are the leaves
 of a k-d tree that needs no pointers: a node is a range of blocks, split in the middle.
 """
@@ -9,53 +9,57 @@ import numpy as np
 
 from voronet.core.codebook import Codebook
 from voronet.core.precision import narrowed
-from voronet.core.validation import FLOAT32
+from voronet.export.c import leader
 from voronet.export.c.embedding import write_query
-from voronet.export.c.listing import Listing, indented, number, unroll
-from voronet.export.c.storage import Storage, choose_storage, sum_error
+from voronet.export.c.listing import Listing, indented, unroll
+from voronet.export.c.storage import Storage, choose_storage
 
+# Tuned with gcc on x86-64, on the C tables of docs/benchmarks.md.
 _ALWAYS_A_TREE = 64  # blocks; fewer get one only in few dimensions, where it prunes most of them
-_EXACT_SUMS = 2.0**22  # below this, a float holds every sum of squares of half numbers
+_BYTE_LANES = (16, 8, 4, 2, 1)
+_LANES = (8, 4, 2, 1)
 
 
-def write_codebook(c: Listing, book: Codebook) -> None:
-    storage = choose_storage(book, c.dtype)
-    table, work = storage.table, storage.work
-    (n, k), real = table.shape, c.type(work)
-    q, lanes = write_query(c, book, storage), _count_lanes(storage)
-    blocks = -(-n // lanes)
-    order = np.arange(blocks * lanes).clip(max=n - 1).reshape(blocks, lanes)
+def write_codebook(c: Listing, book: Codebook, condensed: bool) -> None:
+    storage = choose_storage(book, c.dtype, condensed)
+    table = storage.table
+    n, k = table.shape
     weigh = ""
     if storage.weights is not None:
-        weigh = f" * {c.table('weights', storage.weights.astype(work))}[j]"
+        weigh = f" * {c.table('weights', storage.weights.astype(storage.work))}[j]"
+    q = write_query(c, storage, weigh, condensed)
+
+    lanes = _count_lanes(storage)
+    blocks = -(-n // lanes)
+    order = np.arange(blocks * lanes).clip(max=n - 1).reshape(blocks, lanes)
     in_tree = blocks >= min(_ALWAYS_A_TREE, 2 ** (k + 1))
     if in_tree:
         order, axes, cuts = _arrange(storage, order)
         c.table("axes", narrowed(axes))
         c.table("cuts", cuts)
-    c.table("sites", table[order].transpose(0, 2, 1))
+    c.table("points", table[order].transpose(0, 2, 1))
     c.table("codes", narrowed(book.codes[order]))
 
-    shared = {"real": real, "q": q, "weigh": weigh, "unroll": unroll(4)}
-    scan = c.fill(
-        _SCAN, **shared, stored=c.type(table.dtype), k=k, lanes=lanes, slack=_slack(book, storage)
-    )
-    far = number(float(np.finfo(work).max) / 4, work)
-    c.step(_START, 32, real=real, far=far, first=book.codes.min())
-    c.stack += lanes * work.itemsize
-    shared |= {"scan": indented(scan), "blocks": str(blocks)}
+    if condensed:
+        challenge, answer = leader.by_bisector(c, book, storage, order, q, weigh)
+    else:
+        challenge, answer = leader.by_distance(c, book, storage)
+    shared = {"real": c.type(storage.work), "q": q, "weigh": weigh, "answer": answer}
+    block = {"stored": c.type(table.dtype), "k": k, "lanes": lanes, "unroll": unroll(4)}
+    scan = indented(c.fill(_SCAN, **shared, **block, challenge=indented(challenge)))
+    c.stack += lanes * storage.work.itemsize
     if in_tree:
         depth = (blocks - 1).bit_length()
-        c.step(_TREE, 560, **shared, depth=depth)
-        c.stack += depth * (8 + work.itemsize)
+        c.step(_TREE, 560, **shared, scan=scan, blocks=blocks, depth=depth)
+        c.stack += depth * (8 + storage.work.itemsize)
     else:
-        c.step(_EVERY_BLOCK, 320, **shared)
+        c.step(_EVERY_BLOCK, 320, **shared, scan=scan, blocks=blocks)
 
 
 def _count_lanes(storage: Storage) -> int:
     """The widest useful block for which padding adds at most an eighth to the table."""
     n = len(storage.table)
-    widths = (16, 8, 4, 2, 1) if storage.table.itemsize == 1 else (8, 4, 2, 1)
+    widths = _BYTE_LANES if storage.table.itemsize == 1 else _LANES
     return next(lanes for lanes in widths if -n % lanes <= n // 8)
 
 
@@ -77,38 +81,21 @@ def _arrange(storage: Storage, order: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return order, axes, cuts
 
 
-def _slack(book: Codebook, storage: Storage) -> str:
-    """The statement that keeps ties among half numbers once their sums outgrow a float."""
-    if storage.work != FLOAT32 or not book.is_plain or (2 * book.points % 1).any():
-        return ""
-    limit = number(_EXACT_SUMS * storage.scale**2, FLOAT32)
-    share = number(2 * sum_error(book.n_features), FLOAT32)
-    return f"\n    slack = least < {limit} ? 0 : least * {share}; /* what rounding may hide */"
-
-
-_START = """
-/* Squared distances within slack of the least are ties, and a tie goes to the first class. */
-$real least = $far, slack = 0;
-int32_t best = $first;
-"""
-
 _SCAN = """
-const $stored *site = ${p}_sites + block * $k * $lanes;
+const $stored *point = ${p}_points + block * $k * $lanes;
 $real sums[$lanes];
 for (int32_t i = 0; i < $lanes; i++) sums[i] = 0;
-for (int32_t j = 0; j < $k; j++, site += $lanes) {
+for (int32_t j = 0; j < $k; j++, point += $lanes) {
 $unroll
     for (int32_t i = 0; i < $lanes; i++) {
-        const $real gap = ($q[j] - ($real)site[i])$weigh;
+        const $real gap = ($q[j] - ($real)point[i])$weigh;
         sums[i] += gap * gap;
     }
 }
 for (int32_t i = 0; i < $lanes; i++) {
     if (sums[i] > least + slack) continue;
-    const int32_t code = ${p}_codes[block * $lanes + i];
-    if (code >= best && sums[i] >= least - slack) continue;
-    best = code;
-    if (sums[i] < least) least = sums[i];$slack
+    const int32_t at = block * $lanes + i;
+$challenge
 }
 """
 
@@ -116,7 +103,7 @@ _EVERY_BLOCK = """
 for (int32_t block = 0; block < $blocks; block++) {
 $scan
 }
-return best;
+return $answer;
 """
 
 _TREE = """
@@ -133,7 +120,7 @@ for (int32_t block = 0, end = $blocks, depth = 0;;) {
     }
 $scan
     do {
-        if (!depth--) return best;
+        if (!depth--) return $answer;
     } while (later[depth].square > least + slack);
     block = later[depth].block;
     end = later[depth].end;

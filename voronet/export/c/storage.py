@@ -1,17 +1,25 @@
 """Chooses the cheapest arithmetic, then the smallest table, that keep a codebook's guarantee.
 
 Distances come from direct differences, so their sums have only a small relative error. What needs
-care is rounding a row or a site *before* the subtraction. If that moves each by a share ``u`` of
-its length, and no site is longer than ``R``, a distance ``D`` is off by ``u (D + 2 R)``. A wrong
-class is at least half the gap ``g`` between rival sites away, so two distances compare to within
+care is rounding a row or a point *before* the subtraction. If that moves each by a share ``u`` of
+its length, and no point is longer than ``R``, a distance ``D`` is off by ``u (D + 2 R)``. A wrong
+class is at least half the gap ``g`` between rival points away, so two distances compare to within
 ``8 u R / g``. That may use half of epsilon; the sums have the other half.
+
+For rows, this holds against dropped interior points too: a row that rounding moves across the
+boundary is beside it, where the nearest points were kept. But rounding two points tilts their
+bisector, and the tip of a narrow Voronoi cell then moves without bound. So a condensed table
+keeps what was rounded off, for close calls.
 """
 
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from voronet.core.codebook import Codebook
+from voronet.core.codebook import Codebook, SearchSpace
+from voronet.core.embedding import Embedding
 from voronet.core.precision import (
     EPSILON,
     ROUNDOFF32,
@@ -21,23 +29,27 @@ from voronet.core.precision import (
     round_origin,
 )
 from voronet.core.validation import FLOAT32, FLOAT64
+from voronet.search.queries import nearest_rival
+from voronet.support.arrays import lengths
 
 _MOST_FLOAT_TERMS = 2048  # keeps `sum_error` and twice the slack of ties within half of epsilon
-# With sites, weights and scales within this factor of 1, a row whose distances overflow a float
-# is so far away that every site is as good as the nearest.
+# With points, weights and scales within this factor of 1, a row whose distances overflow a float
+# is so far away that only its direction counts.
 _RANGE = 2.0**40
 _LEAST_GAP = 2.0**-50  # its square is still a normal float
 
 
 class Storage(NamedTuple):
-    """A row ``z`` is ``|((z - origin) * scale - table[i]) * weights|`` away from site ``i``."""
+    """With ``z = embedding.apply(x)``, a row is ``|((z - origin) * scale - table[i]) * weights|``
+    away from point ``i``."""
 
-    table: np.ndarray
+    embedding: Embedding
     origin: np.ndarray  # of the type in which z is computed
     scale: float  # a power of two
+    table: np.ndarray
     weights: np.ndarray | None
     work: np.dtype  # the type in which distances are summed
-    embeds: bool  # whether z is the row after the codebook's map, or the row itself
+    remainders: np.ndarray | None = None  # what rounding took off the table, where that matters
 
 
 def sum_error(terms: int) -> float:
@@ -45,36 +57,55 @@ def sum_error(terms: int) -> float:
     return (terms + 8) * ROUNDOFF32
 
 
-def choose_storage(book: Codebook, dtype: np.dtype) -> Storage:
+def choose_storage(book: Codebook, dtype: np.dtype, condensed: bool) -> Storage:
     """How to hold `book` for rows of `dtype`."""
-    embeds = not _keeps_axes(book)
-    points, weights = (book.sites, None) if embeds else (book.points, book.matrix)
-    origins = [np.zeros(points.shape[1])]
-    if book.metric != "cosine":
-        origins += [points.min(axis=0), round_origin(points)]
-    affine = any(part is not None for part in (book.shift, book.matrix, book.offset))
-    in_float = dtype == FLOAT32 and points.shape[1] <= _MOST_FLOAT_TERMS
-    for work in (FLOAT32, FLOAT64) if in_float else (FLOAT64,):
-        options = []
-        for origin in origins:
-            with np.errstate(over="ignore", invalid="ignore"):
-                origin = origin.astype(FLOAT64 if embeds and affine else work)
-                table, scale = _pack(points - origin, work)
-            options.append(Storage(table, origin, scale, weights, work, embeds))
-        options.sort(key=lambda s: s.table.nbytes + s.origin.nbytes * s.origin.any())
-        for storage in options:
-            if _suffices(storage, points, book.codes, EPSILON[dtype]):
-                return storage
+    least_gap = cache(partial(_least_rival_gap, book))
+    for space, work in _arithmetics(book, dtype, least_gap):
+        for storage in sorted(_layouts(space, work), key=_size):
+            values = (space.points - storage.origin) * storage.scale
+            if not _suffices(storage, values, least_gap, EPSILON[dtype]):
+                continue
+            is_rounded = not np.array_equal(storage.table, values)
+            if condensed and is_rounded and values.shape[1] > 1:
+                return storage._replace(remainders=(values - storage.table).astype(work))
+            return storage
     raise AssertionError("doubles without an origin always suffice")
 
 
-def _keeps_axes(book: Codebook) -> bool:
-    """Whether the map only weighs features, so that points can stay in the user's units."""
-    if book.metric == "cosine" or book.mapped or book.embedding.mixes_features:
-        return book.is_plain
-    return book.matrix is None or bool(
-        1 / _RANGE <= abs(book.matrix).min() <= abs(book.matrix).max() <= _RANGE
-    )
+def _arithmetics(
+    book: Codebook, dtype: np.dtype, least_gap: Callable[[], float]
+) -> Iterator[tuple[SearchSpace, np.dtype]]:
+    """Where to measure, and in which type; the cheapest first."""
+    space = book.search_space
+    embedding = space.embedding
+    if dtype == FLOAT32 and space.points.shape[1] <= _MOST_FLOAT_TERMS:
+        if book.mapped and not (embedding.mixes_features or embedding.metric.normalises):
+            # Taken back to the user's units, the points need no map, and so no double.
+            points = embedding.invert(book.points)
+            moved = lengths(embedding.affine(points) - book.points).max()
+            if moved <= ROUNDOFF32 * least_gap():
+                weights = None if embedding.matrix is None else abs(embedding.matrix)
+                yield SearchSpace(Embedding(), points, weights), FLOAT32
+        yield space, FLOAT32
+    yield space, FLOAT64
+
+
+def _layouts(space: SearchSpace, work: np.dtype) -> Iterator[Storage]:
+    """The table about each origin that might make it smaller or finer."""
+    embedding, points, weights = space
+    origins = [np.zeros(points.shape[1])]
+    if not embedding.metric.normalises:
+        origins += [points.min(axis=0), round_origin(points)]
+    for origin in origins:
+        with np.errstate(over="ignore", invalid="ignore"):
+            origin = origin.astype(FLOAT64 if embedding.is_affine else work)
+            table, scale = _pack(points - origin, work)
+        if np.isfinite(table).all():
+            yield Storage(embedding, origin, scale, table, weights, work)
+
+
+def _size(storage: Storage) -> int:
+    return storage.table.nbytes + (storage.origin.nbytes if storage.origin.any() else 0)
 
 
 def _pack(values: np.ndarray, work: np.dtype) -> tuple[np.ndarray, float]:
@@ -93,33 +124,38 @@ def _pack(values: np.ndarray, work: np.dtype) -> tuple[np.ndarray, float]:
     return plain, 1.0
 
 
-def _suffices(storage: Storage, points: np.ndarray, codes: np.ndarray, epsilon: float) -> bool:
-    table, origin, scale, weights, work, embeds = storage
-    if work == FLOAT64 and not origin.any():
+def _suffices(
+    storage: Storage, values: np.ndarray, least_gap: Callable[[], float], epsilon: float
+) -> bool:
+    """Whether `storage` keeps the guarantee. `values` are its table before any rounding."""
+    in_float = storage.work == FLOAT32
+    if not (in_float or storage.origin.any()):
         return True
-    if not np.isfinite(table).all():
+    points = values if storage.weights is None else values * storage.weights
+    reach = float(lengths(points).max())
+    if in_float and not _is_in_range(storage, reach):
         return False
-    values = (points - origin) * scale
-    sites = values if weights is None else values * weights
-    reach = float(np.linalg.norm(sites, axis=1).max())
-    if work == FLOAT32 and reach > _RANGE:
-        return False
-    if embeds or origin.any() or not np.array_equal(table, values):
-        # Normalising rounds twice. An error in the length itself keeps the order of unit sites.
-        rounding = (ROUNDOFF32 if work == FLOAT32 else ROUNDOFF64) * (3 if embeds else 1)
-        return _rivals_apart(sites, codes, max(16 * rounding * reach / epsilon, _LEAST_GAP))
-    finest = ROUNDOFF32 * abs(sites).min(where=sites != 0, initial=1)
-    return finest >= _LEAST_GAP or _rivals_apart(sites, codes, _LEAST_GAP)
+    embeds = not storage.embedding.is_identity
+    if embeds or storage.origin.any() or not np.array_equal(storage.table, values):
+        # Normalising rounds twice. An error in the length itself keeps the order of unit points.
+        rounding = (ROUNDOFF32 if in_float else ROUNDOFF64) * (3 if embeds else 1)
+        return least_gap() * storage.scale >= max(16 * rounding * reach / epsilon, _LEAST_GAP)
+    finest = ROUNDOFF32 * abs(points).min(where=points != 0, initial=1)
+    return finest >= _LEAST_GAP or least_gap() * storage.scale >= _LEAST_GAP
 
 
-def _rivals_apart(sites: np.ndarray, codes: np.ndarray, gap: float) -> bool:
-    """Whether sites of different classes are all `gap` apart. Two classes differ in some bit."""
-    from scipy.spatial import KDTree
+def _is_in_range(storage: Storage, reach: float) -> bool:
+    """Whether floats have room for the points and weights, and for any row less the origin."""
+    weights = np.ones(1) if storage.weights is None else storage.weights
+    weights_fit = weights.min() >= 1 / _RANGE and weights.max() <= _RANGE
+    return bool(weights_fit and reach <= _RANGE and abs(storage.origin).max() <= _RANGE**2)
 
-    for bit in range(int(codes.max()).bit_length()):
-        ones = (codes >> bit & 1).astype(bool)
-        tree, others = KDTree(sites[ones]), sites[~ones]
-        for at in range(0, len(others), 256):
-            if tree.query(others[at : at + 256], distance_upper_bound=gap)[0].min() < gap:
-                return False
-    return True
+
+def _least_rival_gap(book: Codebook) -> float:
+    """At most the least distance between points of different classes."""
+    _, points, weights = book.search_space
+    if weights is None:
+        return float(nearest_rival(points, book.codes)[0].min())
+    weighed = (points - round_origin(points)) * weights
+    gaps = nearest_rival(weighed, book.codes)[0]
+    return float((gaps - 8 * ROUNDOFF64 * lengths(weighed)).min())

@@ -90,7 +90,9 @@ def _model(
         labels = _label_table(np.arange(len(source.classes)))
     g = Graph("u")
     has_rows = g.Greater(g.Size(names.INPUT), np.int64(0))
-    chosen = g.branch(has_rows, lambda: codes, lambda: g.Constant(value=numpy_helper.from_array(ints())))
+    chosen = g.branch(
+        has_rows, lambda: codes, lambda: g.Constant(value=numpy_helper.from_array(ints()))
+    )
     g.Identity(chosen, output=names.CLASS_INDEX)
     g.GatherElements(g.constant(labels, "labels"), chosen, output=names.LABEL)  # -1 takes the last
 

@@ -4,34 +4,29 @@ import numpy as np
 import pytest
 
 import voronet
-from tests.export.onnx_run import run
+from tests.export.onnx_run import prefilter_of, run
 from tests.tables import assert_nearest, wide_table
 from voronet.export.onnx import scores
-from voronet.export.onnx.screens.coarse import Coarse
-from voronet.export.onnx.screens.trial import Trial
+from voronet.export.onnx.frame import FilterFrame
+from voronet.export.onnx.prefilters.int8 import Int8Prefilter
 
 
 def indices(proto, Q):
     return run(proto, Q)[1]
 
 
-def screen_of(proto):
-    names = {tensor.name for tensor in proto.graph.initializer}
-    return "axes" if "axes" in names else "bytes" if "middle" in names else None
-
-
 @pytest.fixture
 def always_bytes(monkeypatch):
-    monkeypatch.setattr(scores, "choose_screen", lambda *table: Coarse(Trial(*table)))
+    monkeypatch.setattr(scores, "choose_prefilter", lambda frame, codes: Int8Prefilter(frame))
 
 
 @pytest.mark.parametrize("scale", [1, 1e-9, 1e30])
-@pytest.mark.parametrize("screen", ["axes", "bytes"])
-def test_a_screen_changes_no_answer(screen, scale):
-    X, y, Q = wide_table(screen)
+@pytest.mark.parametrize("prefilter", ["axes", "bytes"])
+def test_a_prefilter_changes_no_answer(prefilter, scale):
+    X, y, Q = wide_table(prefilter)
     X, Q = X * scale, Q * scale
     proto = voronet.compile(X, y, prepare=False).to_onnx()
-    assert screen_of(proto) == screen
+    assert prefilter_of(proto) == prefilter
     assert_nearest(X, y, Q, indices(proto, Q))
     Q[3, 7], Q[4, 0] = np.nan, -np.inf
     assert indices(proto, Q)[3:5].tolist() == [-1, -1]
@@ -41,7 +36,7 @@ def test_bytes_serve_the_cosine_metric():
     X, y, Q = wide_table("bytes")
     X, Q = X - 100, Q - 100
     proto = voronet.compile(X, y, metric="cosine", prepare=False).to_onnx()
-    assert screen_of(proto) == "bytes"
+    assert prefilter_of(proto) == "bytes"
     X1, Q1 = (rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in (X, Q))
     assert_nearest(X1, y, Q1, indices(proto, Q))
     assert indices(proto, 0 * Q[:1]).tolist() == [-1]
@@ -50,10 +45,10 @@ def test_bytes_serve_the_cosine_metric():
 @pytest.mark.parametrize(
     ("rival", "nearest", "row"),
     [((101.1, 101.1), (105.1, 107.1), (104, 104)), ((100, 100), (108, 108), (104.45, 103.45))],
-    ids=["sites", "rows"],
+    ids=["points", "rows"],
 )
 def test_bytes_allow_for_rounding_that_favours_a_rival(always_bytes, rival, nearest, row):
-    # The corners make the grid's step 1, so rows go to whole numbers and sites to even ones.
+    # The corners make the grid's step 1, so rows go to whole numbers and points to even ones.
     X = np.repeat([(0, 0), (254, 254), rival, nearest], [24, 8], axis=1)
     Q, y = np.repeat([row], [24, 8], axis=1).astype(float), [0, 0, 0, 1]
     assert np.linalg.norm(X - Q, axis=1).argmin() == 3
@@ -71,11 +66,11 @@ def test_bytes_keep_ties_and_do_not_overflow_at_the_corners(always_bytes, d):
     assert np.array_equal(indices(voronet.compile(X, y).to_onnx(), Q), first)
 
 
-def test_choosing_a_screen_copies_no_large_share_of_a_wide_table():
+def test_choosing_a_prefilter_copies_no_large_share_of_a_wide_table():
     rng = np.random.default_rng(0)
-    sites, codes = rng.normal(size=(12_000, 2000)), rng.integers(3, size=12_000)
+    points, codes = rng.normal(size=(12_000, 2000)), rng.integers(3, size=12_000)
     tracemalloc.start()
-    scores.choose_screen(sites, codes, np.zeros(2000), 1 / 64)
+    scores.choose_prefilter(FilterFrame(points, None), codes)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < sites.nbytes
+    assert peak < points.nbytes

@@ -1,0 +1,54 @@
+"""The checks that stop a build whose options would change a header's answers."""
+
+from voronet.export.c.listing import Listing
+
+
+def static_checks(c: Listing) -> str:
+    """What goes at the top of the finished listing."""
+    return c.fill(_NEEDS_IEEE + _NEEDS_DOUBLE if c.needs_double else _NEEDS_IEEE)
+
+
+def write_order_check(c: Listing) -> None:
+    """Catch clang and gcc before 12, which have no macro to say that they reorder sums.
+
+    Only a compiler that does can take ``(x + c) - x`` for a constant. Others emit no code.
+    """
+    c.define(_REORDERED, 0)
+    c.step(_ORDER_CHECK, 0)
+
+
+_NEEDS_IEEE = """
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "this model must see NaN and infinity: build this file without -ffast-math or -Ofast"
+#elif defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__)
+#error "this model needs its arithmetic as written: add -fno-unsafe-math-optimizations"
+#elif defined(_M_FP_FAST)
+#error "this model needs its arithmetic as written: build this file with /fp:precise"
+#endif
+"""
+
+_NEEDS_DOUBLE = """\
+#if DBL_MANT_DIG < 53
+#error "this model needs a 64-bit double"
+#endif
+typedef struct {
+    char build_this_file_without_fsingle_precision_constant[sizeof 1.0 == sizeof(double) ? 1 : -1];
+} ${p}_check;
+"""
+
+_REORDERED = """
+#if defined(__has_attribute)
+#if __has_attribute(__error__)
+#define ${p}_CHECKED
+void ${p}_reordered(void) __attribute__((__error__(
+    "this model needs its arithmetic as written: add -fno-unsafe-math-optimizations")));
+#endif
+#endif
+"""
+
+_ORDER_CHECK = """
+#ifdef ${p}_CHECKED
+if (__builtin_constant_p((x[0] + (${p}_input)0.1f) - x[0]) && !__builtin_constant_p(x[0]))
+    ${p}_reordered();
+#endif
+"""
