@@ -53,7 +53,7 @@ def test_a_file_runs_behind_another_graph_and_cut_down_to_one_output(kind):
     given, negated = (helper.make_tensor_value_info(n, 1, ["N", Q.shape[1]]) for n in "ab")
     graph = helper.make_graph([helper.make_node("Neg", ["a"], ["b"])], "g", [given], [negated])
     encoder = helper.make_model(graph, opset_imports=head.opset_import, ir_version=head.ir_version)
-    both = compose.merge_models(encoder, head, [("b", "h_X")], outputs=["h_label"], prefix2="h_")
+    both = compose.merge_models(encoder, head, [("b", "X")], outputs=["label"])
     (found,) = onnxruntime.InferenceSession(both.SerializeToString()).run(None, {"a": -Q})
     assert np.array_equal(found, run(head, Q)[0])
 

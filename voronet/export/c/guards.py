@@ -11,7 +11,7 @@ def static_checks(c: Listing) -> str:
 def write_order_check(c: Listing) -> None:
     """Catch clang and gcc before 12, which have no macro to say that they reorder sums.
 
-    Only a compiler that does can take ``(x + c) - x`` for a constant. Others emit no code.
+    Only a compiler that does can take ``(x + 1) - x`` for a constant. Others emit no code.
     """
     c.define(_REORDERED, 0)
     c.step(_ORDER_CHECK, 0)
@@ -48,7 +48,7 @@ void ${p}_reordered(void) __attribute__((__error__(
 
 _ORDER_CHECK = """
 #ifdef ${p}_CHECKED
-if (__builtin_constant_p((x[0] + (${p}_input)0.1f) - x[0]) && !__builtin_constant_p(x[0]))
+if (__builtin_constant_p((x[0] + 1) - x[0] >= 1) && !__builtin_constant_p(x[0] >= 1))
     ${p}_reordered();
 #endif
 """

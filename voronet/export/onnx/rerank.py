@@ -73,7 +73,7 @@ class Reranker:
         return self.g.cast(self.g.Gather(grouped, group), np.float64)
 
     def _best_group(self, candidates: str, measure: Measure) -> str:
-        """The candidate with the least measure, or the first of several: that of the first class."""
+        """The candidate with the least measure. Groups are in class order, which settles ties."""
         g = self.g
 
         def work(pairs: str) -> str:

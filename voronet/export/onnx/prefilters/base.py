@@ -51,7 +51,7 @@ class QuerySample:
         self._classes = codes[picks[_SAMPLE_ROWS:]]
 
     def unsure(self, most: np.ndarray, least: np.ndarray) -> float:
-        """The share of rows that these bounds on scores (rows, points) leave with several classes."""
+        """The share of rows that bounds on their scores (rows, points) leave in several classes."""
         best = least.argmax(axis=1)[:, None]
         near = most >= np.take_along_axis(least, best, axis=1)
         return (near & (self._classes != self._classes[best])).any(axis=1).mean()
