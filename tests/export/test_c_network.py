@@ -43,7 +43,7 @@ def test_float_sums_never_decide_a_close_call(tmp_path, size):
         Q, w = size * rng.normal(size=(400, d)), network.weights[0]
         Q -= np.outer(Q @ w + network.bias, w) / (w @ w)
         pairs.append((network, (Q + origin).astype("float32")))
-        assert "float rough" in voronet.convert(network).to_c(dtype="float32").text
+        assert "float estimate" in voronet.convert(network).to_c(dtype="float32").text
     assert_same(tmp_path, pairs)
 
 
