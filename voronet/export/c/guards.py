@@ -8,13 +8,15 @@ def static_checks(c: Listing) -> str:
     return c.fill(_NEEDS_IEEE + _NEEDS_DOUBLE if c.needs_double else _NEEDS_IEEE)
 
 
-def write_order_check(c: Listing) -> None:
-    """Catch clang and gcc before 12, which have no macro to say that they reorder sums.
+def write_row_checks(c: Listing, n_features: int) -> None:
+    """Start `predict` by refusing a row that is not finite, and a compiler that reorders sums.
 
-    Only a compiler that does can take ``(x + 1) - x`` for a constant. Others emit no code.
+    clang, and gcc before 12, have no macro for that. But only a compiler that does can take
+    ``(x + 1) - x`` for a constant. Others emit no code for the check.
     """
     c.define(_REORDERED, 0)
     c.step(_ORDER_CHECK, 0)
+    c.require_finite("x", c.dtype, n_features)
 
 
 _NEEDS_IEEE = """

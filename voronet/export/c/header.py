@@ -44,17 +44,19 @@ def codebook_header(book: Codebook, dtype: np.dtype, prefix: str, summary: Summa
     """The header that gives rows of `dtype` the class of their nearest base point."""
     require_sum_of_squares(book)
     _require_small(book.sites.size + (0 if book.matrix is None else book.matrix.size))
-    c = _begin(book, dtype, prefix)
+    c = begin(book, dtype, prefix)
+    guards.write_row_checks(c, book.n_features)
     write_codebook(c, book, is_condensed(book, summary))
-    return _finish(c, book, summary)
+    return finish(c, book, summary, guards.static_checks(c))
 
 
 def network_header(network: Network, dtype: np.dtype, prefix: str, summary: Summary) -> Header:
     """The header that classifies rows of `dtype` as `network` does."""
     _require_small(network.weights.size + 2 * network.n_links)
-    c = _begin(network, dtype, prefix)
+    c = begin(network, dtype, prefix)
+    guards.write_row_checks(c, network.n_features)
     write_network(c, network)
-    return _finish(c, network, summary)
+    return finish(c, network, summary, guards.static_checks(c))
 
 
 def make_header(source, dtype, prefix, summary):  # type: ignore  # SHIM
@@ -70,8 +72,8 @@ def _require_small(numbers: int) -> None:
         )
 
 
-def _begin(source: Codebook | Network, dtype: np.dtype, prefix: str) -> Listing:
-    """A listing with the labels, the names, and the checks that `predict` starts with."""
+def begin(source: Codebook | Network, dtype: np.dtype, prefix: str) -> Listing:
+    """A listing with the functions for `source`'s labels and names."""
     if not isinstance(prefix, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", prefix):
         raise ValueError(
             f"prefix must be an ASCII letter, then letters, digits or underscores, not {prefix!r}"
@@ -81,16 +83,15 @@ def _begin(source: Codebook | Network, dtype: np.dtype, prefix: str) -> Listing:
     if source.feature_names is not None:
         names = _text_function(c, "feature", "name of a feature", source.feature_names)
         c.definitions.append(names)
-    guards.write_order_check(c)
-    c.require_finite("x", dtype, source.n_features)
     return c
 
 
-def _finish(c: Listing, source: Codebook | Network, summary: Summary) -> Header:
+def finish(c: Listing, source: Codebook | Network, summary: Summary, checks: str) -> Header:
+    """The header of a full listing. `checks` go at its top."""
     ram = c.stack + _CALL_STACK
     body = c.fill(
         _BODY,
-        checks=guards.static_checks(c),
+        checks=checks,
         features=source.n_features,
         classes=len(source.classes),
         definitions="\n\n".join(c.definitions),

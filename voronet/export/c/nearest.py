@@ -13,6 +13,7 @@ from voronet.export.c import leader
 from voronet.export.c.embedding import write_query
 from voronet.export.c.listing import Listing, indented, unroll
 from voronet.export.c.storage import Storage, choose_storage
+from voronet.search.layout import split
 
 # Tuned with gcc on x86-64, on the C tables of docs/benchmarks.md.
 _ALWAYS_A_TREE = 64  # blocks; fewer get one only in few dimensions, where it prunes most of them
@@ -65,18 +66,21 @@ def _count_lanes(storage: Storage) -> int:
 
 def _arrange(storage: Storage, order: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The blocks in k-d order, and the axis and value of the cut before each."""
-    table, order = storage.table, order.copy()
-    weights = 1 if storage.weights is None else abs(storage.weights)
-    axes, cuts = np.zeros(len(order), np.int64), np.zeros(len(order), table.dtype)
+    table = storage.table.astype(np.float64)
+    weights = 1.0 if storage.weights is None else storage.weights
+    order = order.copy()
+    axes = np.zeros(len(order), np.int64)
+    cuts = np.zeros(len(order), storage.table.dtype)
     pending = [(0, len(order))]
     while pending:
         low, high = pending.pop()
         if high - low > 1:
-            middle, members = (low + high) // 2, order[low:high].ravel()
-            sample = table[members[:: len(members) // 512 + 1]]
-            axes[middle] = axis = (sample.std(axis=0, dtype=np.float64) * weights).argmax()
-            members[:] = members[np.argsort(table[members, axis], kind="stable")]
-            cuts[middle] = table[order[middle, 0], axis]
+            middle = (low + high) // 2
+            members = order[low:high].ravel()
+            axis, lower, upper = split(table, members, order[low:middle].size, weights)
+            order[low:high].flat = np.r_[lower, upper]
+            axes[middle] = axis
+            cuts[middle] = table[upper[0], axis]
             pending += [(low, middle), (middle, high)]
     return order, axes, cuts
 

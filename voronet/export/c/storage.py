@@ -13,7 +13,7 @@ keeps what was rounded off, for close calls.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ from voronet.core.precision import (
     round_origin,
 )
 from voronet.core.validation import FLOAT32, FLOAT64
-from voronet.search.queries import nearest_rival
+from voronet.export.codebooks import rival_gaps
 from voronet.support.arrays import lengths
 
 _MOST_FLOAT_TERMS = 2048  # keeps `sum_error` and twice the slack of ties within half of epsilon
@@ -59,7 +59,7 @@ def sum_error(terms: int) -> float:
 
 def choose_storage(book: Codebook, dtype: np.dtype, condensed: bool) -> Storage:
     """How to hold `book` for rows of `dtype`."""
-    least_gap = cache(partial(_least_rival_gap, book))
+    least_gap = cache(lambda: float(rival_gaps(book).min()))
     for space, work in _arithmetics(book, dtype, least_gap):
         for storage in sorted(_layouts(space, work), key=_size):
             values = (space.points - storage.origin) * storage.scale
@@ -149,13 +149,3 @@ def _is_in_range(storage: Storage, reach: float) -> bool:
     weights = np.ones(1) if storage.weights is None else storage.weights
     weights_fit = weights.min() >= 1 / _RANGE and weights.max() <= _RANGE
     return bool(weights_fit and reach <= _RANGE and abs(storage.origin).max() <= _RANGE**2)
-
-
-def _least_rival_gap(book: Codebook) -> float:
-    """At most the least distance between points of different classes."""
-    _, points, weights = book.search_space
-    if weights is None:
-        return float(nearest_rival(points, book.codes)[0].min())
-    weighed = (points - round_origin(points)) * weights
-    gaps = nearest_rival(weighed, book.codes)[0]
-    return float((gaps - 8 * ROUNDOFF64 * lengths(weighed)).min())

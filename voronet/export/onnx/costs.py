@@ -13,7 +13,7 @@ SMALL_GROUP = 16  # up to this size, maxima are quicker across rows than along a
 
 INT8_PRODUCT_COST = 0.35
 INT8_POINT_COST = 25
-INT8_BULK = 8  # points within this many median lengths set the step
+INT8_BULK = 8  # points within this many times the upper quartile of the lengths set the step
 PCA_SHARES = (0.1, 0.17, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75)  # of the axes, to be tried
 FEWEST_DIMENSIONS_TO_PREFILTER = 24  # fewer leave nothing to save
 WORTHWHILE_PREFILTER = 0.9  # of the work without one

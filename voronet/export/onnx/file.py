@@ -32,7 +32,7 @@ def codebook_to_onnx(
     g = Graph("v")
     search = grid.GridLookup if form == "grid" else Scores
     codes = search(g, book, is_condensed(book, summary)).classify(Rows(names.INPUT, dtype))
-    return _model(g, codes, book, form, replace(summary, dtype=dtype.name), string_labels)
+    return wrap(g, codes, book, form, replace(summary, dtype=dtype.name), string_labels)
 
 
 def network_to_onnx(
@@ -49,7 +49,7 @@ def network_to_onnx(
         raise ValueError(f"form {form!r} needs base points; a network exports as 'layers'")
     g = Graph("v")
     codes = layers.classify(g, network, embedding, Rows(names.INPUT, dtype))
-    return _model(g, codes, network, "layers", replace(summary, dtype=dtype.name), string_labels)
+    return wrap(g, codes, network, "layers", replace(summary, dtype=dtype.name), string_labels)
 
 
 def write(proto: onnx.ModelProto, path: atomic.FilePath) -> None:
@@ -72,7 +72,7 @@ def _choose_form(form: str, book: Codebook) -> str:
     return "grid" if d <= grid.MOST_DIMENSIONS and n >= costs.FEWEST_POINTS_FOR_GRID else "scores"
 
 
-def _model(
+def wrap(
     classifier: Graph,
     codes: str,
     source: Codebook | Network,

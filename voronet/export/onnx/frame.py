@@ -8,12 +8,12 @@ from voronet.core.embedding import Embedding
 from voronet.core.precision import power_of_two, round_origin
 from voronet.export.onnx.embedding import embed
 from voronet.export.onnx.graph import Graph, Rows
+from voronet.search.layout import bulk_radius
 from voronet.support.arrays import chunks, lengths
 
 # Points are clipped to this box, where their squares fit a float32. A row in its middle quarter
 # is far from a clipped point, and further still from the point itself.
 BOX = 2.0**50
-_BULK = 2.0**20  # points beyond this many median lengths, such as no-data values, set no scale
 
 
 class FilterFrame:
@@ -25,7 +25,8 @@ class FilterFrame:
         self.origin = round_origin(points)
         parts = (self.centring.affine(points[part]) for part in chunks(*points.shape))
         sizes = np.concatenate([lengths(part) for part in parts])
-        self.scale = 1 / power_of_two(sizes[is_bulk(sizes, _BULK)].max())
+        # At the scale of a no-data value, the other points' squares would vanish.
+        self.scale = 1 / power_of_two(sizes[sizes <= bulk_radius(sizes)].max())
         with np.errstate(over="ignore"):
             rounded = self.origin.astype(np.float32)
         # Where float32 can hold the frame, float32 rows need not pass through float64.
@@ -66,8 +67,3 @@ class FilterFrame:
         if self.scale != 1:
             centred = g.Mul(centred, np.float64(self.scale))
         return g.Transpose(g.cast(centred, np.float32))
-
-
-def is_bulk(sizes: np.ndarray, factor: float) -> np.ndarray:
-    """Which `sizes` are within `factor` times the median of those that are not 0."""
-    return sizes <= factor * (np.median(sizes[sizes > 0]) if sizes.any() else 0)

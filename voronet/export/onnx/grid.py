@@ -3,19 +3,16 @@
 import numpy as np
 
 from voronet.core.codebook import Codebook
-from voronet.core.embedding import Embedding
 from voronet.core.precision import EPSILON, NO_CLASS, ROUNDOFF64
 from voronet.core.validation import FLOAT64
+from voronet.export.codebooks import rival_gaps
 from voronet.export.onnx import costs
 from voronet.export.onnx.embedding import embed
 from voronet.export.onnx.graph import Graph, Rows, ints
 from voronet.export.onnx.scores import Scores
-from voronet.search.grid import Budget, build_grid
-from voronet.search.queries import nearest_rival
-from voronet.support.arrays import lengths
+from voronet.search.grid.build import Budget, build_grid
 
 MOST_DIMENSIONS = 3
-_ROUNDING = 32 * ROUNDOFF64 / EPSILON[FLOAT64]  # a few roundings of float64, in units of epsilon
 
 
 def _budget(n: int, d: int) -> Budget:
@@ -43,47 +40,34 @@ class GridLookup:
     def __init__(self, g: Graph, book: Codebook, condensed: bool) -> None:
         self.g = g
         self.scores = Scores(g, book, condensed)
-        frame = self.scores.frame
-        self.weighing = Embedding() if frame.weights is None else frame.centring
-        points = self.weighing.affine(frame.points)
+        self.embedding, points, weights = book.search_space
         n, self.d = points.shape
-        fragile = np.zeros(n, dtype=bool)
-        self.reach = None
-        if condensed or frame.weights is not None:
-            gaps = nearest_rival(points, book.codes)[0]
-            if frame.weights is not None:  # weighing has rounded the points, and their bisectors
-                fragile = gaps < _ROUNDING * lengths(points)
-            if condensed:
-                self.reach = self._add_reach(gaps)
-        # Fragile points pass for a class of their own, which is then left to the scores.
+        self.grid = build_grid(points, book.codes, _budget(n, self.d), weights=weights)
+        self.scales = self.grid.scale * (np.ones(self.d) if weights is None else weights)
         self.first_list = len(book.classes)
-        codes = np.where(fragile, self.first_list, book.codes)
-        self.grid = build_grid(points, codes, _budget(n, self.d))
-        self._add_tables(fragile)
+        self.reach = self._add_reach(rival_gaps(book)) if condensed else None
+        self._add_tables(n)
 
     def _add_reach(self, gaps: np.ndarray) -> str:
         """Each point's squared distance up to which rounded squares can rank it.
 
-        If a point's class is wrong by more than epsilon for the whole table, a rival's square is
-        less by epsilon gap²/2 at least.
+        If a point's class is wrong by more than epsilon for the whole table, another point's
+        square is less by epsilon gap²/2 at least. Two squares round by less than 16u of one.
         """
         gaps = gaps[self.scores.groups.members.ravel()].clip(1e-140, 1e140)
-        return self.g.Exp(self.g.packed(np.floor(np.log(gaps**2 / _ROUNDING))))
+        reach = EPSILON[FLOAT64] * gaps**2 / (32 * ROUNDOFF64)
+        return self.g.Exp(self.g.packed(np.floor(np.log(reach))))  # a byte for each point
 
-    def _add_tables(self, fragile: np.ndarray) -> None:
+    def _add_tables(self, n: int) -> None:
         g = self.g
-        n = len(fragile)
         lists, numbers = np.unique(self.grid.lists, axis=0, return_inverse=True)
         lists = np.where(lists < n, lists, lists[:, :1])
-        list_entries = self.first_list + np.arange(len(lists))
-        list_entries[fragile[lists].any(axis=1)] = NO_CLASS
         self.first_subtable = self.first_list + len(lists)
         entries = self.grid.entries.astype(np.int64)
         at, count = np.divmod(-2 - entries, 16)
         listed = (entries < NO_CLASS) & (count > 0)
         deeper = (entries < NO_CLASS) & (count == 0)
-        entries[entries == self.first_list] = NO_CLASS
-        entries[listed] = list_entries[numbers.ravel()[at[listed]]]
+        entries[listed] = self.first_list + numbers.ravel()[at[listed]]
         entries[deeper] = self.first_subtable + at[deeper]
         self.entries = g.packed(entries, "grid")
 
@@ -103,8 +87,8 @@ class GridLookup:
     def _classify_chunk(self, given: Rows) -> str:
         g = self.g
         grid = self.grid
-        rows = embed(g, self.scores.embedding, given)
-        coordinates, inside = self._locate(embed(g, self.weighing, rows).name)
+        rows = embed(g, self.embedding, given)
+        coordinates, inside = self._locate(rows.name)
         # A row outside has a meaningless slot, which is multiplied away.
         kept = g.cast(inside, np.int64)
         slots = g.Mul(self._number(coordinates, grid.depth, grid.top_bits), kept)
@@ -130,7 +114,7 @@ class GridLookup:
         inside = ""
         for j, bits in enumerate(grid.top_bits + grid.depth):
             value = g.shifted(g.Gather(columns, np.int64(j)), np.array(-grid.origin[j]))
-            value = g.scaled(value, np.array(grid.scale))
+            value = g.scaled(value, np.array(self.scales[j]))
             above = g.GreaterOrEqual(value, np.float64(0))
             within = g.And(above, g.Less(value, np.float64(2.0**bits)))
             coordinates.append(value)

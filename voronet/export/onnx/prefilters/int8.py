@@ -17,7 +17,7 @@ import numpy as np
 
 from voronet.core.precision import ROUNDOFF32
 from voronet.export.onnx import costs
-from voronet.export.onnx.frame import FilterFrame, is_bulk
+from voronet.export.onnx.frame import FilterFrame
 from voronet.export.onnx.graph import ints
 from voronet.export.onnx.groups import Groups
 from voronet.export.onnx.prefilters.base import Bounder, Bounds, CostEstimate, QuerySample
@@ -30,7 +30,7 @@ _F32 = np.float32
 class Int8Prefilter:
     def __init__(self, frame: FilterFrame) -> None:
         self._frame = frame
-        bulk = is_bulk(frame.lengths, costs.INT8_BULK)[:, None]
+        bulk = frame.lengths[:, None] <= costs.INT8_BULK * np.quantile(frame.lengths, 0.75)
         lowest = frame.points.min(axis=0, where=bulk, initial=np.inf)
         highest = frame.points.max(axis=0, where=bulk, initial=-np.inf)
         low, high = frame.centring.affine(np.array([lowest, highest])) * frame.scale

@@ -17,7 +17,7 @@ from voronet.support.arrays import lengths, thinned
 from voronet.support.pca import principal_components
 
 _MOST_DIMENSIONS = 1536  # more round too much
-_MOST_FITTED = 20_000  # points
+_MOST_FITTED = 16_000  # points
 
 
 class PcaPrefilter:
@@ -56,7 +56,9 @@ def estimates(sample: QuerySample) -> Iterator[CostEstimate]:
     n, d = frame.points.shape
     if d > _MOST_DIMENSIONS:
         return
-    basis = principal_components(frame.placed(thinned(np.arange(n), _MOST_FITTED))).axes
+    fitted = frame.placed(thinned(np.arange(n), _MOST_FITTED))
+    fitted[::2] *= -1  # residuals are taken about the origin, so that must be the mean
+    basis = principal_components(fitted).axes
     rows = sample.rows @ basis
     points = sample.points @ basis
     scores = -0.5 * lengths(points) ** 2
