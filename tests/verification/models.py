@@ -4,6 +4,8 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
+from voronet.export.onnx.reader import stored_tensors
+
 
 def table(d, n=60, seed=0, dtype=float):
     rng = np.random.default_rng(seed)
@@ -12,9 +14,9 @@ def table(d, n=60, seed=0, dtype=float):
 
 
 def altered(proto, name, change):
-    """A copy of `proto` in which `change` has worked, in place, on the initializer `name`."""
+    """A copy of `proto` in which `change` has worked, in place, on the tensor `name`."""
     copy = onnx.ModelProto.FromString(proto.SerializeToString())
-    (tensor,) = (each for each in copy.graph.initializer if each.name == name)
+    tensor = stored_tensors(copy.graph)[name]
     values = numpy_helper.to_array(tensor).copy()
     change(values)
     tensor.CopyFrom(numpy_helper.from_array(values, name))

@@ -11,8 +11,6 @@ from voronet.export.onnx import checksum, names
 from voronet.export.onnx.reader import OnnxFile
 from voronet.io.atomic import FilePath
 
-Session = OnnxFile  # SHIM
-
 
 class OnnxModel(OnnxFile):
     """An ONNX file that is still as voronet wrote it."""
