@@ -60,8 +60,8 @@ def test_c_labels_rows_far_from_the_boundary(cases, tmp_path):
 @needs_gcc
 def test_rounding_points_to_float_does_not_open_a_narrow_cell(tmp_path):
     # Unrounded, the middle point's cell ends at y = 500,000. Rounded, it would never end.
-    X = np.array([[-0.1, 1], [0, 1 - 1e-8], [0.1, 1], [0, 4e6], [0, -1]])
-    model = voronet.compile(X, [0, 1, 0, 0, 1])
+    X = np.array([[-0.1, 1], [0, 1 - 1e-8], [0.1, 1], [0, 4e6], [0, 9e6], [0, -1]])
+    model = voronet.compile(X, [0, 1, 0, 0, 0, 1])
     assert 4e6 not in model.codebook.points
     assert "double" not in model.to_c(dtype="float32").text
     Q = np.float32([[0, 4e6], [0, 1e3]])

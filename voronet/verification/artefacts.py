@@ -102,6 +102,7 @@ def _from_onnx(content: bytes, name: str) -> Artefact:
             due = codes if indices else classes[codes.clip(min=0)]
             return np.where(known & (labels != due), GARBLED, codes)
 
+    summary = file.summary()
     book = file.codebook()
     is_network = file.form == "layers"
     return Artefact(
