@@ -18,14 +18,16 @@ def far_tables():
     """Tables and labels with interior rows that lie far from every row on the boundary."""
     rng = np.random.default_rng(0)
     yield np.float32([[5], [99.99], [100.01], [1e6]]), np.array([0, 0, 1, 1])
+    yield np.float32([[-3e38], [-1e20], [0.25], [0.75], [1e25], [3e38]]), np.arange(6) // 3
     for dtype, sigma in [("float32", 5), ("float64", 40)]:
         X = rng.lognormal(0, sigma, (200, 1)).astype(dtype)
         X[:20] *= -1
         yield X, np.digitize(X[:, 0], [0.5, 1, 1e3]) % 2
-    for dtype, fill in [("float64", 1e20), ("float32", 1e20), ("float32", -3.4e38)]:
+    for dtype, fill in [("float64", 1e20), ("float32", 1e10), ("float32", -3.4e38)]:
         for d, step in [(2, 1 / 8), (3, 1e-4)]:
             X = np.unique(np.round(rng.normal(size=(300, d)) / step) * step, axis=0)
             X[:: len(X) // 5, 0] = fill
+            X[1 :: len(X) // 5, -1] = -fill / 2
             X = np.unique(X.astype(dtype), axis=0)
             yield X, 1 * (np.square(X, dtype=float).sum(axis=1) > 1)
     # A row that is inside the grid, and beside a list of two rivals that it cannot tell apart.
@@ -59,12 +61,12 @@ def test_c_labels_rows_far_from_the_boundary(cases, tmp_path):
 
 @needs_gcc
 def test_rounding_points_to_float_does_not_open_a_narrow_cell(tmp_path):
-    # Unrounded, the middle point's cell ends at y = 500,000. Rounded, it would never end.
-    X = np.array([[-0.1, 1], [0, 1 - 1e-8], [0.1, 1], [0, 4e6], [0, 9e6], [0, -1]])
-    model = voronet.compile(X, [0, 1, 0, 0, 0, 1])
-    assert 4e6 not in model.codebook.points
+    # Unrounded, the middle point's cell ends at y = 200. Rounded, it would never end.
+    X = np.array([[-0.002, 1], [0, 1 - 1e-8], [0.002, 1], [0, 900], [0, -1]])
+    model = voronet.compile(X, [0, 1, 0, 0, 1])
+    assert 900 not in model.codebook.points
     assert "double" not in model.to_c(dtype="float32").text
-    Q = np.float32([[0, 4e6], [0, 1e3]])
+    Q = np.float32([[0, 900], [0, 50]])
     assert answers(tmp_path, [(model, Q)])[0].tolist() == [0, 1]
 
 

@@ -105,6 +105,4 @@ def _from_onnx(content: bytes, name: str) -> Artefact:
     summary = file.summary()
     book = file.codebook()
     is_network = file.form == "layers"
-    return Artefact(
-        run, file.summary(), classes, file.feature_names, book, is_network, file.altered
-    )
+    return Artefact(run, summary, classes, file.feature_names, book, is_network, file.altered)
