@@ -181,6 +181,16 @@ def test_the_source_s_own_label_column_leaves_no_trace(client, tmp_path):
         predict_parquet(model, tmp_path / "rows.parquet", tmp_path / "other", keep="label")
 
 
+def test_plain_arrow_files_with_an_empty_one_and_a_writer_s_leftovers(client, tmp_path):
+    table = pa.table(ROWS[X.columns].to_dict("list"))
+    (tmp_path / "rows" / "_temporary").mkdir(parents=True)
+    parts = {"2": table[:700], "3": table[:0], "10": table[700:], "_temporary/1": table}
+    for name, part in parts.items():
+        pq.write_table(part, tmp_path / "rows" / f"{name}.parquet")
+    predict_parquet(voronet.compile(X, y), tmp_path / "rows", tmp_path / "out")
+    assert pq.read_table(tmp_path / "out").to_pydict() == {"label": EXPECTED}
+
+
 def test_refusals(client, source, tmp_path):
     model, out = voronet.compile(X, y), tmp_path / "out"
     with pytest.raises(ValueError, match="rows is not empty"):

@@ -77,8 +77,10 @@ def dense(owner: Any, values: Any) -> np.ndarray:
 
 
 def _affine(matrix: Any, shift: Any = None, offset: Any = None) -> Embedding:
-    parts = (shift, matrix, offset)
-    return Embedding(*(None if part is None else np.asarray(part, np.float64) for part in parts))
+    shift, matrix, offset = (
+        None if part is None else np.asarray(part, np.float64) for part in (shift, matrix, offset)
+    )
+    return Embedding(shift, matrix, offset)
 
 
 def _scaling(step: Any, centre: Any, scale: Any) -> Embedding:
