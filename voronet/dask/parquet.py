@@ -128,7 +128,9 @@ def _label_piece(key: str, piece: _Piece, kept: list[str], files: Any, path: str
         column = features[error.column] if isinstance(error.column, int) else error.column
         place = RowError(piece.first_row + error.row, column, error.problem)
         raise ValueError(f"{piece.fragment.path}, {place}") from None
-    answers = answers.append_column("label", pa.array(labels, pa.array(model.classes).type))
+    field = pa.field("label", pa.array(model.classes).type)
+    columns = [*answers.columns, pa.array(labels, field.type)]
+    answers = pa.Table.from_arrays(columns, schema=answers.schema.append(field))
     files.makedirs(path.rpartition("/")[0], exist_ok=True)
     parquet.write_table(answers, path, filesystem=files)
 

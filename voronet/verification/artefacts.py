@@ -13,7 +13,7 @@ from voronet.core import validation
 from voronet.core.codebook import Codebook
 from voronet.core.embedding import Embedding
 from voronet.core.network import Network
-from voronet.core.precision import NO_CLASS
+from voronet.core.precision import CONDENSED_DIMENSIONS, NO_CLASS
 from voronet.core.summary import Summary
 from voronet.export.onnx import names
 from voronet.model import Model
@@ -39,11 +39,12 @@ class Artefact:
     @property
     def cost(self) -> float:
         """Roughly, the multiplications that one row takes."""
-        s = self.summary
+        size = self.summary
         if self.is_network:
-            return s.planes * (s.features + 8) + 8 * s.links + 1
-        points = s.relevant_points or 1
-        return min(points, 10_000) if s.features <= 3 else points * s.features
+            return size.planes * (size.features + 8) + 8 * size.links + 1
+        points = size.relevant_points or 1
+        has_grid = size.features <= CONDENSED_DIMENSIONS
+        return min(points, 10_000) if has_grid else points * size.features
 
     def as_input(self, rows: np.ndarray) -> np.ndarray:
         """`rows` as the artefact sees them."""
@@ -73,7 +74,7 @@ def open_artefact(artefact: Any) -> Artefact:
 def _from_model(model: Model) -> Artefact:
     summary = model.summary()
     is_network = model.codebook is None
-    embedding = getattr(model.source, "embedding", Embedding())
+    embedding = Embedding() if model.codebook is None else model.codebook.embedding
 
     def run(rows: np.ndarray) -> np.ndarray:
         if (summary.rows or 0) >= INDEXED_ROWS:
