@@ -334,6 +334,10 @@ def test_a_workbook(small_blocks):
     assert_sample(read(None, "t.xlsx", part="one"))
     with refused("t.xlsx, row 8, column 'y': '#DIV/0!' is not a number"):
         read(None, "t.xlsx", part="two")
+    save_workbook(data=[["x\ny", "k"], [1, 'a\t"b"\nc'], [True, "d"]])
+    data = read(None, "t.xlsx")
+    assert (data.columns, data.labels.tolist()) == (("x\ny",), ['a\t"b"\nc', "d"])
+    assert (data.values.tolist(), data.rows.tolist()) == ([[1], [1]], [2, 3])
     save_workbook(data=[["x", "k"], [1.234, 1], ["2,5", 2.0]])
     with refused("--decimal ,"):
         read(None, "t.xlsx")

@@ -5,7 +5,7 @@ misplaced quote. The patterns below see to those three things.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TextIO
 
 import pyarrow as pa
@@ -18,7 +18,7 @@ from voronet.limits import LONGEST_LINE
 # Each call of Arrow costs something for each column, so a wide table gets longer stretches.
 _FEWEST_CHARACTERS = 2 * BLOCK_VALUES
 _MOST_CHARACTERS = 16 * BLOCK_VALUES
-_WANTED_LINES = 4096
+_WANTED_LINES = 1024
 _LONGEST_QUOTE = 1 << 17  # characters
 
 _OPENED = r'"[^"]*+(?:""[^"]*+)*+'
@@ -68,7 +68,8 @@ def _fault(path: str, row: int, before: str, problem: str) -> ValueError:
 class Dialect:
     """Text with one separator and double quotes. A record is the line or lines of one row."""
 
-    def __init__(self, separator: str) -> None:
+    def __init__(self, separator: str, line_break: str) -> None:
+        self.line_break = line_break
         self.separator = separator
         inside = f"[^{re.escape(separator)}\\n]"
         start = f"(?<!{inside})"
@@ -80,13 +81,13 @@ class Dialect:
             self._signs_of_padding = ["  ", " \n", "\n "]
         else:
             self._padding = re.compile(rf'{start} *+({_OPENED}"?) *')
-            self._signs_of_padding = [f'{separator} "', '\n "', '" ', '  "']
+            self._signs_of_padding = [' "', '" ']
 
     def tidied(self, path: str, stretches: Iterator[Stretch]) -> Iterator[Stretch]:
         """Stretches of whole records, without spaces outside quotes or runs of separating ones."""
         for row, text in stretches:
             while True:
-                if text.startswith(" ") or any(sign in text for sign in self._signs_of_padding):
+                if self._may_be_padded(text):
                     text = self._padding.sub(r"\1", text)
                 sound = self._sound.match(text) if '"' in text else None
                 if sound is None or sound.end() == len(text):
@@ -97,6 +98,12 @@ class Dialect:
                     raise _fault(path, row, sound[0], "a quote is open or out of place")
                 text += more.text
             yield Stretch(row, text)
+
+    def _may_be_padded(self, text: str) -> bool:
+        """This is far quicker than the pattern."""
+        if " " not in text or not (self.separator == " " or '"' in text):
+            return False
+        return text.startswith(" ") or any(sign in text for sign in self._signs_of_padding)
 
     def records(self, stretch: Stretch) -> Iterator[Stretch]:
         row = stretch.row
@@ -120,9 +127,12 @@ class Dialect:
         """A record of `width` cells."""
         return (used or '""') + self.separator * (width - self.count(used)) + "\n"
 
-    def split(self, text: str, width: int) -> list[pa.Array]:
-        """The cells by column, without the spaces around them, and null if they are empty."""
+    def split(
+        self, text: str, width: int, floats: Sequence[int] = (), mark: str = "."
+    ) -> list[pa.Array]:
+        """The cells by column, null if empty: `floats` as such, the rest as trimmed text."""
         names = list(map(str, range(width)))
+        types = dict.fromkeys(names, pa.string()) | dict.fromkeys(map(str, floats), pa.float64())
         sink = pa.BufferOutputStream()  # Arrow's threads may outlive Python and its memory
         size = sink.write(text.encode())
         table = csv.read_csv(
@@ -131,21 +141,25 @@ class Dialect:
             csv.ParseOptions(delimiter=self.separator, newlines_in_values='"' in text),
             csv.ConvertOptions(
                 check_utf8=False,
-                column_types=dict.fromkeys(names, pa.string()),
+                column_types=types,
+                decimal_point=mark,
                 null_values=[""],
                 strings_can_be_null=True,
             ),
         )
-        columns = [pa.concat_arrays(column.chunks) for column in table.columns]
-        padding = {" ", "\t", '"'} - {self.separator}
+        columns = table.combine_chunks().to_batches()[0].columns if table.num_rows else []
+        padding = {" ", "\t", '"', self.line_break} - {self.separator, ""}
         if text.isascii() and not any(character in text for character in padding):
             return columns
-        return list(map(_trimmed, columns))
+        return list(map(self._trimmed, columns))
 
-
-def _trimmed(cells: pa.Array) -> pa.Array:
-    cells = pc.utf8_trim_whitespace(cells)
-    lengths = pc.binary_length(cells)
-    if pc.min(lengths).as_py():
-        return cells
-    return pc.if_else(lengths.cast(pa.bool_()), cells, pa.nulls(len(cells), pa.string()))
+    def _trimmed(self, cells: pa.Array) -> pa.Array:
+        if not pa.types.is_string(cells.type):
+            return cells
+        if self.line_break:
+            cells = pc.replace_substring(cells, self.line_break, "\n")
+        cells = pc.utf8_trim_whitespace(cells)
+        lengths = pc.binary_length(cells)
+        if pc.min(lengths).as_py():
+            return cells
+        return pc.if_else(lengths.cast(pa.bool_()), cells, pa.nulls(len(cells), pa.string()))

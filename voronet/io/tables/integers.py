@@ -9,15 +9,16 @@ import numpy as np
 from voronet.core.precision import require_apart
 from voronet.core.validation import RowError
 
+LARGEST_EXACT = 2.0**53
 _WHOLE = re.compile(r"([-+]?\d{16,309})(\.0*)?")
 _CURE = "subtract an offset from the largest features"
 
 
 def dropped_digits(values: np.ndarray, stored: Iterable[Any]) -> np.ndarray | None:
     """What `values` (n, d) lack of the integers in the `stored` columns, if anything."""
-    if not values.size or max(values.max(), -values.min()) < 2.0**53:
+    if not values.size or max(values.max(), -values.min()) < LARGEST_EXACT:
         return None
-    large = np.isfinite(values) & (abs(values) >= 2.0**53)
+    large = np.isfinite(values) & (abs(values) >= LARGEST_EXACT)
     dropped = np.zeros(values.shape)
     for column, array in enumerate(stored):
         rows = np.flatnonzero(large[:, column]).tolist()

@@ -13,7 +13,7 @@ from voronet.io.tables.delimited import QUOTED
 
 _SEPARATORS = ",;\t| "
 _SAMPLE_LINES = 30
-_SAMPLE_CELLS = 100
+_SAMPLE_CELLS = 100  # of each line
 _NO_VALUES = {"", "?", "-", "#n/a", "inf", "-inf", "n/a", "na", "nan", "none", "null"}
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from voronet.io.tables.cells import THOUSANDS, grouped
+from voronet.io.tables.integers import LARGEST_EXACT
 
 _OTHER_SPELLINGS = {"^\u2212": "-", "(?i)^true$": "1", "(?i)^false$": "0"}
 
@@ -20,6 +21,8 @@ class Numerals(NamedTuple):
 
     def read(self, cells: pa.Array) -> tuple[pa.Array, pa.Array]:
         """The floats and their plain spellings or, if any cell is no number, `cells` twice."""
+        if pa.types.is_floating(cells.type):
+            return cells, cells
         plain = cells
         if self.mark == ",":  # the marks trade places
             for old, new in [(".", "\0"), (",", "."), ("\0", ",")]:
@@ -46,3 +49,8 @@ class Numerals(NamedTuple):
         # Doubling first finds an early fault at once, as in a column of words.
         bound = next(2**power for power in range(64) if is_faulty(2**power))
         return bisect_left(range(bound), True, key=is_faulty)
+
+
+def has_large(floats: pa.Array) -> bool:
+    """Whether any may be a rounded integer."""
+    return (pc.max(pc.abs(floats)).as_py() or 0) >= LARGEST_EXACT

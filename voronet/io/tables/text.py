@@ -21,7 +21,7 @@ from voronet.io.tables.cells import Record, decimal_marks, quoted
 from voronet.io.tables.column_file import ColumnBatch, ColumnFile, as_mask
 from voronet.io.tables.delimited import Dialect, Stretch, read_stretches
 from voronet.io.tables.layout import UnclearHeader, find_header, find_separators
-from voronet.io.tables.numerals import Numerals
+from voronet.io.tables.numerals import Numerals, has_large
 from voronet.io.tables.table_file import ReadOptions, RowBlock, parsing
 
 # The layout is judged on this many rows, or on fewer if they hold this many cells.
@@ -52,6 +52,7 @@ class TextFile(ColumnFile):
     """Works out the layout from the first rows."""
 
     ragged = False  # whether empty cells at the end of a row, and so whole rows, go unwritten
+    line_break = ""  # what stands for one within a cell, if not itself
 
     def __init__(self, path: str, stretches: Iterator[Stretch], options: ReadOptions) -> None:
         self.path = path
@@ -65,7 +66,7 @@ class TextFile(ColumnFile):
         if len(found) > 1:
             raise self.fault("cannot tell what separates the columns; name it with --separator")
         self.hint = "" if found else " (read as one column; if it has more, name the --separator)"
-        self.dialect = Dialect(found[0] if found else "\t")
+        self.dialect = Dialect(found[0] if found else "\t", self.line_break)
         body = self.dialect.tidied(path, chain([Stretch(1, text)], stretches))
         seen: list[Stretch] = []
         self._lay_out(self._read_head(body, seen))
@@ -87,7 +88,7 @@ class TextFile(ColumnFile):
             limits.check_table(0, width - 1)
         self.ends = {row: row + 1 + used.count("\n") for row, used in texts.items()}
         padded = "".join(self.dialect.padded(used, width) for used in texts.values())
-        columns = [column.to_pylist() for column in self._split(padded, width)]
+        columns = [column.to_pylist() for column in self.dialect.split(padded, width)]
         return [
             (row, [cell or "" for cell in cells[: self.dialect.count(texts[row])]])
             for row, *cells in zip(texts, *columns, strict=True)
@@ -128,6 +129,7 @@ class TextFile(ColumnFile):
     def batches(self, typed: list[int], verbatim: list[int]) -> Iterator[ColumnBatch]:
         stated = self.options.decimal
         self.numerals = Numerals(stated or self._find_mark(typed), is_stated=stated is not None)
+        self.floats = sorted(set(typed).difference(verbatim))
         for rows, columns in self._filled_rows():
             for column in set(range(self.width)).difference(self.columns):
                 if columns[column].null_count < len(rows):
@@ -157,10 +159,11 @@ class TextFile(ColumnFile):
 
     def _split_rows(self, stretch: Stretch) -> tuple[np.ndarray, list[pa.Array]]:
         """Where each line is a full row, Arrow needs no help."""
+        count = stretch.text.count("\n")
         with suppress(pa.ArrowInvalid):
-            columns = self._split(stretch.text, self.width)
-            if len(columns[0]) == stretch.text.count("\n"):
-                return stretch.row + np.arange(len(columns[0])), columns
+            columns = self._split_typed(stretch.text)
+            if columns and len(columns[0]) == count:
+                return stretch.row + np.arange(count), columns
         records = {}
         for row, record in self.dialect.records(stretch):
             used = self.dialect.used(record)
@@ -173,11 +176,19 @@ class TextFile(ColumnFile):
                 problem = f"the table has {self.width} columns, but this row has {count}"
                 raise self.fault(problem + self._header_cure(row), row)
             records[row] = self.dialect.padded(used, self.width)
-        columns = self._split("".join(records.values()), self.width) if records else []
+        columns = self._split_typed("".join(records.values())) if records else []
         return np.array(list(records), int), columns
 
-    def _split(self, text: str, width: int) -> list[pa.Array]:
-        return self.dialect.split(text, width)
+    def _split_typed(self, text: str) -> list[pa.Array]:
+        """Arrow reads plain numbers twice as fast as floats, but it would round large integers."""
+        if self.floats:
+            with suppress(pa.ArrowInvalid):
+                columns = self.dialect.split(text, self.width, self.floats, self.numerals.mark)
+                if not (columns and any(has_large(columns[column]) for column in self.floats)):
+                    return columns
+        columns = self.dialect.split(text, self.width)
+        self.floats = []  # the rows were sound, so it is the numbers that are not plain
+        return columns
 
     def _find_mark(self, columns: list[int]) -> str:
         """The decimal mark that the first rows prove or, failing that, the separator implies."""

@@ -10,9 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from voronet.io.tables import sheet_writer
 from voronet.io.tables.delimited import read_stretches
 from voronet.io.tables.table_file import ReadOptions
@@ -41,12 +38,7 @@ def read(path: str, options: ReadOptions, resources: ExitStack) -> "SheetFile":
 
 class SheetFile(TextFile):
     ragged = True
+    line_break = sheet_writer.LINE_BREAK
 
     def _find_mark(self, columns: list[int]) -> str:
         return "."
-
-    def _split(self, text: str, width: int) -> list[pa.Array]:
-        columns = super()._split(text, width)
-        if sheet_writer.LINE_BREAK not in text:
-            return columns
-        return [pc.replace_substring(cells, sheet_writer.LINE_BREAK, "\n") for cells in columns]
