@@ -86,7 +86,10 @@ def command(
         raise click.UsageError(f"--kind {kind} takes {takes}.")
     names = [name for *_, some in _KINDS.values() for name in some]
     settings = {name: value for name in names if (value := rest.pop(name)) is not None}
-    if idle := [name for name in settings if name not in own]:
+    idle = [name for name in settings if name not in own]
+    if use and kind != "u-matrix":
+        idle.append("use")
+    if idle:
         raise click.UsageError(f"--{idle[0]} does not apply to --kind {kind}.")
     if Path(output).suffix.lower() not in _PICTURES:
         raise ValueError(f"{output}: the name must end in one of {', '.join(_PICTURES)}")
