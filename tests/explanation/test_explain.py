@@ -169,6 +169,6 @@ def test_far_clusters_under_a_scale_round_nothing_away():
 
 
 def test_a_metric_that_is_not_euclidean_after_a_map_is_refused(monkeypatch):
-    monkeypatch.setitem(METRICS, "cubic", Metric("cubic", normalises=False, power=3))
-    with pytest.raises(ValueError, match="'cubic' is not Euclidean"):
-        explain_by_point(voronet.Codebook([[0], [1]], metric="cubic"), [0.2])
+    monkeypatch.setitem(METRICS, "cosine", Metric("cosine", normalises=False, power=3))
+    with pytest.raises(ValueError, match="'cosine' is not Euclidean"):
+        explain_by_point(voronet.Codebook([[0], [1]], metric="cosine"), [0.2])

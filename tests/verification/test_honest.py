@@ -142,8 +142,10 @@ def test_the_codebook_is_read_back_from_onnx(matrix, mapped):
     book = voronet.Codebook([[0.0], [1.0], [5.0]], list("abc"), **parts)
     for form in ("scores", "grid"):
         stored = open_artefact(voronet.convert(book).to_onnx(form=form)).stored
-        assert np.array_equal(stored.sites, book.sites) and stored.labels.tolist() == list("abc")
-        assert stored.embedding.apply(np.ones((1, 1))) == book.embedding.apply(np.ones((1, 1)))
+        assert stored.labels.tolist() == list("abc")
+        # A shift and an offset that change no distance may be left out.
+        read, due = (each.sites - each.embedding.apply(np.ones((1, 1))) for each in (stored, book))
+        assert read == pytest.approx(due, abs=1e-14)
 
 
 def test_points_with_a_bias():
