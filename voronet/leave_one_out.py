@@ -7,6 +7,7 @@ import numpy as np
 from voronet.core.embedding import Embedding, Metric
 from voronet.core.precision import distinct_points
 from voronet.core.scaling import standardiser
+from voronet.search import costs
 from voronet.search.queries import nearest
 from voronet.support.arrays import sample_indices
 from voronet.support.holdout import mcnemar
@@ -40,8 +41,7 @@ def leave_one_out(
         return None
     has_copies = len(distinct.rows) < len(rows)
     points = rows[distinct.rows] if has_copies else rows
-    size = min(_MOST_ROWS, max(_FEWEST_ROWS, _PRODUCTS // points.size))
-    sample = sample_indices(len(rows), size, generator(0))
+    sample = sample_indices(len(rows), _sample_size(*points.shape), generator(0))
 
     def hits(embedding: Embedding) -> np.ndarray:
         embedded = embedding.apply(points)
@@ -62,6 +62,14 @@ def leave_one_out(
             if_scaled = float(rival.mean())
     majority = float(np.bincount(codes).max() / len(codes))
     return LeaveOneOut(float(right.mean()), len(sample), has_copies, majority, if_scaled)
+
+
+def _sample_size(n: int, d: int) -> int:
+    """As many rows as NumPy can search before the kernels would load, if those are enough."""
+    row_cycles = n * (d * costs.NUMPY_COORDINATE + costs.NUMPY_POINT)
+    in_numpy = int(0.9 * costs.START_NUMBA / row_cycles)
+    size = in_numpy if in_numpy >= _FEWEST_ROWS else _PRODUCTS // (n * d)
+    return min(_MOST_ROWS, max(_FEWEST_ROWS, size))
 
 
 def _could_be_beaten(right: np.ndarray) -> bool:

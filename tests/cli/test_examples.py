@@ -1,12 +1,14 @@
 """The files in models/ still load, and answer as their tables say they should."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.cli.conftest import MODELS
 from tests.cli.reference import nearest, read_csv, write_queries
+from tests.export.c_build import C99, call, needs_gcc
 
 EXACT = {
     "iris.vnet": ("iris.csv", lambda X: 1),
@@ -36,7 +38,20 @@ def test_prototypes(cli, name):
     assert np.mean(cli.labels(f"{name} digits-test.csv") == read_csv("digits-test.csv")[1]) > 0.9
 
 
-def test_the_minimised_network_and_its_header(cli):
+def test_the_minimised_network(cli):
     shutil.copy(MODELS / "iris-small.vnet", ".")
     assert cli.labels("iris-small.vnet iris.csv") == read_csv("iris.csv")[1].tolist()
-    assert "iris_predict" in (MODELS / "iris-small.h").read_text()
+
+
+@needs_gcc
+def test_the_header_keeps_every_row(cli):
+    shutil.copy(MODELS / "iris-small.h", ".")
+    Path("main.c").write_text(
+        '#include <stdio.h>\n#include "iris-small.h"\n'
+        "int main(void) { iris_input x[iris_FEATURES];"
+        'while (fread(x, sizeof x, 1, stdin)) printf("%d ", (int)iris_predict(x)); return 0; }\n'
+    )
+    call(*C99, "main.c", "-o", "main")
+    X, y = read_csv("iris.csv")
+    printed = call("./main", input=X.tobytes())
+    assert np.unique(y)[np.array(printed.split(), int)].tolist() == y.tolist()
