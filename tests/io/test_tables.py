@@ -107,6 +107,7 @@ def test_a_path_is_only_a_path(name):
     [
         ("", "t.csv: the table is empty"),
         ("x,y,kind\n", "t.csv: there are no rows"),
+        ("x^k\n1^a\n", "name the --separator"),
         ("kind\na\nb\n", "no column of features"),
         (PLAIN + "1,oops,a\n", "t.csv, row 6, column 'y': 'oops' is not a number"),
         (PLAIN + "\n\n1,,a\n", "row 8, column 'y': the cell is empty"),

@@ -22,7 +22,7 @@ from voronet.io.tables.column_file import ColumnBatch, ColumnFile, as_mask
 from voronet.io.tables.delimited import Dialect, Stretch, read_stretches
 from voronet.io.tables.layout import UnclearHeader, find_header, find_separators
 from voronet.io.tables.numerals import Numerals, has_large
-from voronet.io.tables.table_file import ReadOptions, RowBlock, parsing
+from voronet.io.tables.table_file import Column, ReadOptions, RowBlock, parsing
 
 # The layout is judged on this many rows, or on fewer if they hold this many cells.
 _HEAD_ROWS = 1000
@@ -53,6 +53,7 @@ class TextFile(ColumnFile):
 
     ragged = False  # whether empty cells at the end of a row, and so whole rows, go unwritten
     line_break = ""  # what stands for one within a cell, if not itself
+    hint = ""  # for the end of every message
 
     def __init__(self, path: str, stretches: Iterator[Stretch], options: ReadOptions) -> None:
         self.path = path
@@ -65,12 +66,16 @@ class TextFile(ColumnFile):
         found = [options.separator] if options.separator else find_separators(text)
         if len(found) > 1:
             raise self.fault("cannot tell what separates the columns; name it with --separator")
-        self.hint = "" if found else " (read as one column; if it has more, name the --separator)"
         self.dialect = Dialect(found[0] if found else "\t", self.line_break)
         body = self.dialect.tidied(path, chain([Stretch(1, text)], stretches))
         seen: list[Stretch] = []
         self._lay_out(self._read_head(body, seen))
         self.body = chain(seen, body)
+        if not found:
+            self.hint = " (read as one column; if it has more, name the --separator)"
+
+    def fault(self, problem: str, row: int | None = None, column: Column = None) -> ValueError:
+        return super().fault(problem + self.hint, row, column)
 
     def _read_head(self, body: Iterator[Stretch], seen: list[Stretch]) -> list[Record]:
         """The first rows that hold anything. The stretches that they came from go to `seen`."""
@@ -221,7 +226,7 @@ class TextFile(ColumnFile):
             problem += ", or if it holds the labels, name it with --label" if labelled else ""
         elif first[:1] == [cell]:
             problem += self._header_cure(self.head[0][0])
-        return place, problem + self.hint
+        return place, problem
 
     def _header_cure(self, row: int) -> str:
         if self.options.header is not None or not self.head or row != self.head[0][0]:
