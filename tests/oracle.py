@@ -1,4 +1,4 @@
-"""The nearest-neighbour rule in exact rational arithmetic, and awkward tables to try it on."""
+"""The nearest-neighbour rule by brute force, sharing no code with the package."""
 
 from collections import Counter, defaultdict
 from fractions import Fraction
@@ -17,6 +17,69 @@ def nearest_classes(X, y, query, epsilon=0):
     squares = {p: sum((Fraction(a) - b) ** 2 for a, b in zip(p, query, strict=True)) for p in votes}
     reach = min(squares.values()) * (1 + Fraction(epsilon)) ** 2
     return sorted({max(sorted(votes[p]), key=votes[p].get) for p in votes if squares[p] <= reach})
+
+
+class Oracle:
+    """Judges answers against a whole table, whose repeated points vote.
+
+    Distances come from float64 differences, so each is right to a few units in its last place,
+    and exact for modest whole and half numbers. A 1-d `matrix` weighs the differences. A full one
+    and the cosine metric apply to the rows, and then the rounding of the mapped rows is allowed.
+    """
+
+    def __init__(self, X, y, matrix=None, cosine=False):
+        X = np.asarray(X, float) + 0.0
+        if cosine:
+            X = X / abs(X).max(axis=1, keepdims=True)  # rows on one ray are repeats
+        self.points, group = np.unique(X, axis=0, return_inverse=True)
+        self.classes, codes = np.unique(y, return_inverse=True)
+        votes = np.zeros((len(self.points), len(self.classes)), int)
+        np.add.at(votes, (group.ravel(), codes), 1)
+        self.labels = self.classes[votes.argmax(axis=1)]
+        self.matrix, self.cosine = matrix, cosine
+
+    def _mapped(self, rows):
+        """The rows where differences are taken, and how far rounding may have moved each."""
+        rounding = 4 * rows.shape[1] * 2.0**-53
+        if self.cosine:
+            return rows / np.linalg.norm(rows, axis=1, keepdims=True), np.full(len(rows), rounding)
+        if np.ndim(self.matrix) == 2:
+            sizes = np.linalg.norm(abs(rows) @ abs(self.matrix), axis=1)
+            return rows @ self.matrix, rounding * sizes
+        return rows, np.zeros(len(rows))
+
+    def admissible(self, Q, epsilon, first_of_ties=True):
+        """A mask (rows, classes) of the classes with a point within 1 + epsilon of the nearest.
+
+        With `first_of_ties`, a row whose distances are exact admits the first nearest class alone.
+        """
+        Q = np.asarray(Q, float)
+        points, points_error = self._mapped(self.points)
+        rows, rows_error = self._mapped(Q)
+        weights = self.matrix**2 if np.ndim(self.matrix) == 1 else None
+        squares = cdist(rows, points, "sqeuclidean", w=weights)
+        error = rows_error[:, None] + points_error
+        reach = (np.sqrt(squares) + error).min(axis=1, keepdims=True) * (1 + epsilon)
+        members = self.labels[:, None] == self.classes
+        allowed = (np.sqrt(squares) - error <= reach) @ members
+        if first_of_ties:
+            exact = self._is_exact(Q)
+            tied = (squares == squares.min(axis=1, keepdims=True))[exact] @ members
+            allowed[exact] = np.arange(len(self.classes)) == tied.argmax(axis=1)[:, None]
+        return allowed
+
+    def _is_exact(self, Q):
+        points = self.points
+        if self.cosine or self.matrix is not None or (points % 1).any() or np.ptp(points) >= 1e4:
+            return np.zeros(len(Q), bool)
+        return ~(2 * Q % 1).any(axis=1) & (abs(Q - points[0]).max(axis=1) < 1e4)
+
+    def wrong(self, Q, answers, epsilon, first_of_ties=True):
+        """The numbers of the rows whose answer is not admissible."""
+        assert np.shape(answers) == (len(Q),)
+        given = np.asarray(answers)[:, None] == self.classes
+        allowed = self.admissible(Q, epsilon, first_of_ties)
+        return np.flatnonzero(~(allowed & given).any(axis=1)).tolist()
 
 
 def brute_force(X, y, Q):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.oracle import probes
+from tests.oracle import Oracle, probes
 from voronet import Network
 from voronet.core.precision import distinct_points
 
@@ -37,13 +37,7 @@ def hard_table(shape, d, n=700, classes=3):
 
 def assert_nearest(X, y, Q, answers, epsilon=1e-12):
     """Each answer's class has a row within 1 + epsilon of the nearest; exact ties go first."""
-    assert answers.shape == (len(Q),)
-    whole = not (X % 1).any() and np.ptp(X) < 1e4
-    for query, answer in zip(Q.astype(float), answers, strict=True):
-        squares = np.square(X - query).sum(axis=1)
-        assert squares[y == answer].min() <= squares.min() * (1 + epsilon) ** 2
-        if whole and not (2 * query % 1).any() and abs(query - X[0]).max() < 1e4:
-            assert answer == y[squares == squares.min()].min()
+    assert Oracle(X, y).wrong(Q, answers, epsilon) == []
 
 
 def random_network(seed):

@@ -1,35 +1,101 @@
-"""The central test: the rational oracle, predict, a saved copy, the network and ONNX all agree."""
+"""The central test: every back end, map and input type, against one oracle of the whole table."""
+
+from copy import deepcopy
+from functools import lru_cache
+from itertools import product
 
 import numpy as np
-import onnxruntime
-from hypothesis import given
+import pytest
+from hypothesis import given, settings
 
 import voronet
-from tests.oracle import lattices, nearest_classes, run_network
+from tests.backends import BACKENDS
+from tests.oracle import Oracle, lattices, nearest_classes, run_network
+from tests.tables import hard_table
+
+EPSILON = {"float64": 1e-6, "float32": 1e-3}
+SHAPES = ("lattice", "flat", "offset", "outliers", "fill value")
+MAPS = ("plain", "diagonal", "full", "cosine")
+WIDE = 32
+ROWS = {1: 90, 2: 90, 3: 30, WIDE: 200}  # by features; a network of 3 is slow to build
 
 
-def run_onnx(model, form, Q):
-    session = onnxruntime.InferenceSession(model.to_onnx(form=form).SerializeToString())
-    return session.run(["label"], {"X": Q})[0]
+def table(shape, d, dtype, cosine):
+    """Rows with repeats, some of them under other labels, and the rows to ask about."""
+    base = "noise" if shape in ("offset", "fill value") else shape
+    X, y, Q = hard_table(base, d, n=ROWS[d])
+    X = np.vstack([X, X[:6], X[:3]])
+    y = np.r_[y, (y[:6] + 1) % 3, (y[:3] + 1) % 3]
+    if shape == "offset":
+        offset = 1.7e9 if dtype == "float64" and not cosine else 3000
+        X, Q = X + offset, Q + offset
+    if shape == "flat" and cosine:
+        X, Q = X + 1, Q + 1  # a line through the origin has two directions only
+    if shape == "fill value":
+        X[10, 0] = 1e20
+    return X.astype(dtype), y, np.vstack([X, Q]).astype(dtype)
+
+
+@lru_cache(1)
+def compiled(shape, d, map_name, dtype):
+    """The model, its oracle and the rows to ask about."""
+    X, y, Q = table(shape, d, dtype, map_name == "cosine")
+    if map_name == "diagonal":
+        weights = 1 / X.astype(float).std(axis=0)
+        return voronet.compile(X, y, scale=True), Oracle(X, y, weights), Q
+    if map_name == "full":
+        matrix = np.random.default_rng(d).normal(size=(d, d))
+        return voronet.convert(voronet.Codebook(X, y, matrix=matrix)), Oracle(X, y, matrix), Q
+    if map_name == "cosine":
+        X, y, Q = X[X.any(axis=1)], y[X.any(axis=1)], Q[Q.any(axis=1)]
+        return voronet.compile(X, y, metric="cosine"), Oracle(X, y, cosine=True), Q
+    return voronet.compile(X, y), Oracle(X, y), Q
+
+
+def cells():
+    """Each shape, map and type with wide rows, and with 1, 2 or 3 features in turn."""
+    for number, (shape, map_name, dtype) in enumerate(product(SHAPES, MAPS, EPSILON)):
+        for d, (name, backend) in product((1 + number % 3, WIDE), BACKENDS.items()):
+            if backend.takes(d):
+                yield pytest.param(shape, d, map_name, dtype, name, marks=backend.marks)
+
+
+def faults(name, model, oracle, Q, folder):
+    backend = BACKENDS[name]
+    if backend.by_network:
+        assert model.network is not None  # built once, for all the copies
+    result = backend.answer(deepcopy(model), Q, folder)
+    judge = getattr(oracle, backend.query)
+    return judge(Q, result, EPSILON[Q.dtype.name], first_of_ties=not backend.by_network)
+
+
+@pytest.mark.parametrize(("shape", "d", "map_name", "dtype", "name"), list(cells()))
+def test_every_back_end_is_exact(shape, d, map_name, dtype, name, tmp_path):
+    assert faults(name, *compiled(shape, d, map_name, dtype), tmp_path) == []
+
+
+@settings(max_examples=20)
+@given(table=lattices())
+def test_every_back_end_keeps_the_tie_rule_on_tiny_tables(tmp_path_factory, table):
+    X, y, Q = table
+    model, oracle = voronet.compile(X, y), Oracle(X, y)
+    for name, backend in BACKENDS.items():
+        if backend.takes(X.shape[1]) and not backend.marks:
+            assert faults(name, model, oracle, Q, tmp_path_factory.mktemp("chain")) == [], name
+    assert oracle.wrong(Q, run_network(model.network, Q), 0, first_of_ties=False) == []
 
 
 @given(table=lattices())
-def test_every_form_gives_the_nearest_class(tmp_path_factory, table):
+def test_the_oracle_agrees_with_rational_arithmetic(table):
     X, y, Q = table
+    oracle = Oracle(X, y)
     tied = [nearest_classes(X, y, query) for query in Q]
-    model, path = voronet.compile(X, y), tmp_path_factory.mktemp("chain") / "m.vnet"
-    model.save(path)
-    first_of_ties = [
-        model.predict(Q),
-        voronet.load(path).prepare().predict(Q),
-        *(run_onnx(model, form, Q) for form in ["scores", "grid"][: 1 + (X.shape[1] <= 3)]),
-    ]
-    for answers in first_of_ties:
-        assert answers.tolist() == [classes[0] for classes in tied]
-    any_of_ties = [
-        run_network(model.network, Q),
-        run_onnx(model, "layers", Q),
-        voronet.convert(model.network).prepare().predict(Q),
-    ]
-    for answers in any_of_ties:
-        assert np.all([answer in classes for answer, classes in zip(answers, tied, strict=True)])
+    for first_of_ties, expected in [(False, tied), (True, [classes[:1] for classes in tied])]:
+        admitted = oracle.admissible(Q, 0, first_of_ties)
+        assert [oracle.classes[own].tolist() for own in admitted] == expected
+
+
+@pytest.mark.parametrize(("shape", "map_name"), list(product(SHAPES, MAPS)))
+def test_the_oracle_rejects_wrong_answers(shape, map_name):
+    model, oracle, Q = compiled(shape, WIDE, map_name, "float64")
+    assert len(oracle.wrong(Q, (model.predict(Q) + 1) % 3, 1e-6)) > len(Q) / 10
