@@ -15,10 +15,14 @@ from voronet.support.pca import principal_components
 
 def principal_plane(rows: np.ndarray, lattice: Lattice, rng: np.random.Generator) -> np.ndarray:
     """Units spread over the first two principal components, the first along the longer side."""
-    pca = principal_components(rows[sample_indices(len(rows), 4096, rng)], 2)
+    sample = rows[sample_indices(len(rows), 4096, rng)]
+    pca = principal_components(sample, 2)
+    # An eigenvector's sign is arbitrary, so each is turned towards its furthest row.
+    along = (sample - pca.centre) @ pca.axes
+    signs = np.where(along.max(axis=0) >= -along.min(axis=0), 1, -1)
     places = lattice.positions()[:, :: 1 if lattice.height >= lattice.width else -1]
     places = (places - places.mean(axis=0)) / places.std(axis=0).clip(min=0.5)
-    scores = places[:, : len(pca.deviations)] * pca.deviations
+    scores = places[:, : len(pca.deviations)] * pca.deviations * signs
     return (pca.centre + scores @ pca.axes.T).astype(rows.dtype)
 
 
