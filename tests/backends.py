@@ -9,17 +9,14 @@ from math import inf
 from typing import NamedTuple
 from unittest.mock import patch
 
+from voronet.export.onnx.prefilters import int8, pca
+from voronet.export.onnx.prefilters.base import QuerySample
+
 import voronet
 from tests.export import c_build, onnx_run
+from tests.search import builders
 from voronet.export.onnx import scores
-from voronet.export.onnx.screens import axes, coarse
-from voronet.export.onnx.screens.trial import Trial
-from voronet.search import Engine, planner
-from voronet.search.grid import build_grid
-from voronet.search.indexes import Plan
-from voronet.search.sieve import build_sieve
-from voronet.search.tree import build_tree, with_havens
-from voronet.support.pca import principal_components
+from voronet.search import Plan, Searcher, costs, planner
 
 
 class Backend(NamedTuple):
@@ -35,7 +32,7 @@ class Backend(NamedTuple):
 
 
 def numpy_alone(model, Q, folder):
-    with patch.object(Engine, "prepare"):
+    with patch.multiple(costs, LOAD_KERNELS=inf, START_NUMBA=inf):
         return model.predict(Q, n_jobs=1)
 
 
@@ -43,14 +40,12 @@ def planned(model, Q, folder):
     return model.prepare(Q.dtype).predict(Q, n_jobs=1)
 
 
-def index(build, **options):
+def index(build):
     """`predict` through this index, whatever the planner would have chosen."""
 
-    def plan(points, codes, *_, **__):
-        return Plan((build(points, codes, **options),), 100.0)
-
     def answer(model, Q, folder):
-        with patch.object(planner, "make_plan", side_effect=plan) as forced:
+        with patch.object(planner, "make_plan") as forced:
+            forced.side_effect = lambda base, sample: Plan((build(base),), 1.0)
             answers = planned(model, Q, folder)
         assert forced.called
         return answers
@@ -58,20 +53,15 @@ def index(build, **options):
     return answer
 
 
-def grid(points, codes):
-    return build_grid(points, codes, planner.grid_budget(*points.shape))
-
-
-def tree_with_safe_radii(points, codes):
-    return with_havens(build_tree(points, codes, rotate=True, by_class=False), points, codes)
-
-
-def rotated_sieve(points, codes):
-    return build_sieve(points, codes, basis=principal_components(points, 16).axes, by_class=True)
+def nearest_three(model, Q, folder):
+    searcher = Searcher.of(model.codebook)
+    searcher.make_plan()
+    with patch.multiple(costs, LOAD_KERNELS=0, START_NUMBA=0):
+        return searcher.nearest(model.codebook.search_space.embedding.apply(Q), 3)[0]
 
 
 def reloaded(model, Q, folder):
-    with patch("voronet.search.searcher._SAVED_ROWS", 0):
+    with patch.object(Searcher, "plan_to_store", Searcher.make_plan):
         model.save(folder / "m.vnet")
     return planned(voronet.load(folder / "m.vnet"), Q, folder)
 
@@ -80,14 +70,15 @@ def onnx(model, Q, folder, form="scores"):
     return onnx_run.run(model.to_onnx(form=form), Q)[0]
 
 
-def prefiltered(module):
+def leading_axes(frame, codes):
+    return min(pca.estimates(QuerySample(frame, codes)), key=lambda each: each.cost).make()
+
+
+def prefiltered(choose):
     """The scores form behind this prefilter, whether or not it saves work."""
 
-    def choose(*table):
-        return min(module.offers(Trial(*table)), key=lambda offer: offer[0])[1]()
-
     def answer(model, Q, folder):
-        with patch.object(scores, "choose_screen", side_effect=choose) as forced:
+        with patch.object(scores, "choose_prefilter", side_effect=choose) as forced:
             answers = onnx(model, Q, folder)
         assert forced.called
         return answers
@@ -104,22 +95,24 @@ def network(answer):
     return lambda model, Q, folder: answer(voronet.convert(model.network), Q, folder)
 
 
+_BUILDERS = {name: build for name, (build, _) in builders.GENERAL_INDEXES.items()}
 _NETWORK = {"most_features": 5, "by_network": True}
 
 BACKENDS = {
     "numpy": Backend(numpy_alone),
     "planned": Backend(planned),
-    "grid": Backend(index(grid), most_features=6),
-    "scan": Backend(index(planner.build_scan)),
-    "tree": Backend(index(build_tree, rotate=False, by_class=False)),
-    "tree, rotated, by class": Backend(index(build_tree, rotate=True, by_class=True)),
-    "tree with safe radii": Backend(index(tree_with_safe_radii)),
-    "sieve": Backend(index(build_sieve, basis=None, by_class=False), fewest_features=7),
-    "sieve, leading axes": Backend(index(rotated_sieve), fewest_features=16),
+    "grid": Backend(index(builders.grid), most_features=6),
+    "scan": Backend(index(builders.build_scan)),
+    "tree": Backend(index(_BUILDERS["tree"])),
+    "tree, rotated": Backend(index(_BUILDERS["tree, rotated, by class"])),
+    "tree with safe radii": Backend(index(builders.tree_with_safe_radii)),
+    "filtered": Backend(index(_BUILDERS["filtered"]), fewest_features=7),
+    "filtered, axes": Backend(index(partial(builders.filtered, axes=16, by_class=True)), 16),
+    "three nearest": Backend(nearest_three, fewest_features=7, query="wrong_distances"),
     "reloaded": Backend(reloaded),
     "onnx scores": Backend(onnx),
-    "onnx scores, axes": Backend(prefiltered(axes), fewest_features=24),
-    "onnx scores, bytes": Backend(prefiltered(coarse), fewest_features=24),
+    "onnx scores, pca": Backend(prefiltered(leading_axes), fewest_features=24),
+    "onnx scores, int8": Backend(prefiltered(lambda frame, _: int8.Int8Prefilter(frame)), 24),
     "onnx grid": Backend(partial(onnx, form="grid"), most_features=3),
     "onnx layers": Backend(partial(onnx, form="layers"), **_NETWORK),
     "c": Backend(c, marks=(c_build.needs_gcc,)),

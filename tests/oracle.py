@@ -48,17 +48,20 @@ class Oracle:
             return rows @ self.matrix, rounding * sizes
         return rows, np.zeros(len(rows))
 
+    def _squares(self, Q):
+        """The squared distances (rows, points), and the rounding allowed in their roots."""
+        points, points_error = self._mapped(self.points)
+        rows, rows_error = self._mapped(np.asarray(Q, float))
+        weights = self.matrix**2 if np.ndim(self.matrix) == 1 else None
+        return cdist(rows, points, "sqeuclidean", w=weights), rows_error[:, None] + points_error
+
     def admissible(self, Q, epsilon, first_of_ties=True):
         """A mask (rows, classes) of the classes with a point within 1 + epsilon of the nearest.
 
         With `first_of_ties`, a row whose distances are exact admits the first nearest class alone.
         """
         Q = np.asarray(Q, float)
-        points, points_error = self._mapped(self.points)
-        rows, rows_error = self._mapped(Q)
-        weights = self.matrix**2 if np.ndim(self.matrix) == 1 else None
-        squares = cdist(rows, points, "sqeuclidean", w=weights)
-        error = rows_error[:, None] + points_error
+        squares, error = self._squares(Q)
         reach = (np.sqrt(squares) + error).min(axis=1, keepdims=True) * (1 + epsilon)
         members = self.labels[:, None] == self.classes
         allowed = (np.sqrt(squares) - error <= reach) @ members
@@ -80,6 +83,14 @@ class Oracle:
         given = np.asarray(answers)[:, None] == self.classes
         allowed = self.admissible(Q, epsilon, first_of_ties)
         return np.flatnonzero(~(allowed & given).any(axis=1)).tolist()
+
+    def wrong_distances(self, Q, distances, epsilon, **_):
+        """The numbers of the rows whose `distances` (rows, k) are not the k least."""
+        squares, error = self._squares(Q)
+        k = distances.shape[1]
+        low = np.sort(np.sqrt(squares) - error)[:, :k] / (1 + epsilon)
+        high = np.sort(np.sqrt(squares) + error)[:, :k] * (1 + epsilon)
+        return np.flatnonzero(~((low <= distances) & (distances <= high)).all(axis=1)).tolist()
 
 
 def brute_force(X, y, Q):

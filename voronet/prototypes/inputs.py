@@ -12,8 +12,7 @@ from voronet.core.codebook import Codebook
 from voronet.core.embedding import Embedding
 from voronet.core.integers import require_integers_apart
 from voronet.core.precision import LARGEST_VALUE
-from voronet.search import Searcher
-from voronet.search.batches import Labeller
+from voronet.search import Labeller, Searcher
 from voronet.support import seeds
 
 
@@ -67,7 +66,7 @@ def feature_names(estimator: Any) -> frames.Names:
 
 def classify(book: Codebook, rows: np.ndarray) -> np.ndarray:
     """The codebook's exact label for each row; a tie goes to the first class."""
-    return Labeller(book, Searcher(book.sites, book.codes), book.classes).label(rows)
+    return Labeller.of(book, Searcher.of(book)).label(rows)
 
 
 def generator(random_state: Any) -> np.random.Generator:

@@ -1,1 +1,0 @@
-from voronet.prototypes.som.lattice import Lattice as Grid  # noqa: F401  # SHIM

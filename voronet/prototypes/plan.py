@@ -1,1 +1,0 @@
-from voronet.support.choices import LVQ_METHODS as METHODS  # noqa: F401  # SHIM
