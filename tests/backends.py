@@ -10,13 +10,13 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from voronet.export.onnx.prefilters import int8, pca
-from voronet.export.onnx.prefilters.base import QuerySample
 
 import voronet
 from tests.export import c_build, onnx_run
 from tests.search import builders
 from voronet.export.onnx import scores
 from voronet.search import Plan, Searcher, costs, planner
+from voronet.support.pca import principal_components
 
 
 class Backend(NamedTuple):
@@ -71,7 +71,7 @@ def onnx(model, Q, folder, form="scores"):
 
 
 def leading_axes(frame, codes):
-    return min(pca.estimates(QuerySample(frame, codes)), key=lambda each: each.cost).make()
+    return pca.PcaPrefilter(frame, principal_components(frame.placed(slice(None)), 20).axes)
 
 
 def prefiltered(choose):

@@ -17,13 +17,12 @@ EPSILON = {"float64": 1e-6, "float32": 1e-3}
 SHAPES = ("lattice", "flat", "offset", "outliers", "fill value")
 MAPS = ("plain", "diagonal", "full", "cosine")
 WIDE = 32
-ROWS = {1: 90, 2: 90, 3: 30, WIDE: 200}  # by features; a network of 3 is slow to build
 
 
 def table(shape, d, dtype, cosine):
     """Rows with repeats, some of them under other labels, and the rows to ask about."""
     base = "noise" if shape in ("offset", "fill value") else shape
-    X, y, Q = hard_table(base, d, n=ROWS[d])
+    X, y, Q = hard_table(base, d, n=200 if d == WIDE else 90)
     X = np.vstack([X, X[:6], X[:3]])
     y = np.r_[y, (y[:6] + 1) % 3, (y[:3] + 1) % 3]
     if shape == "offset":
@@ -56,7 +55,8 @@ def cells():
     """Each shape, map and type with wide rows, and with 1, 2 or 3 features in turn."""
     for number, (shape, map_name, dtype) in enumerate(product(SHAPES, MAPS, EPSILON)):
         for d, (name, backend) in product((1 + number % 3, WIDE), BACKENDS.items()):
-            if backend.takes(d):
+            # A network of 3 features is slow to build, and is left to the tiny tables.
+            if backend.takes(d) and not (backend.by_network and d == 3):
                 yield pytest.param(shape, d, map_name, dtype, name, marks=backend.marks)
 
 
