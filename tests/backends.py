@@ -9,12 +9,11 @@ from math import inf
 from typing import NamedTuple
 from unittest.mock import patch
 
-from voronet.export.onnx.prefilters import int8, pca
-
 import voronet
 from tests.export import c_build, onnx_run
 from tests.search import builders
 from voronet.export.onnx import scores
+from voronet.export.onnx.prefilters import int8, pca
 from voronet.search import Plan, Searcher, costs, planner
 from voronet.support.pca import principal_components
 
