@@ -46,7 +46,7 @@ def nearest(
 def _squares(base: BasePoints, rows: np.ndarray) -> np.ndarray:
     squares = np.empty((len(rows), len(base.points)))
     is_weighted = (base.weights != 1).any()
-    for part in chunks(*base.points.shape, _VALUES):
+    for part in chunks(len(base.points), rows.shape[1], _VALUES):
         gaps = rows[:, None] - base.points[part]
         if is_weighted:
             gaps *= base.weights

@@ -81,16 +81,16 @@ def split(
 def group(points: np.ndarray, codes: np.ndarray, size: int, by_class: bool) -> np.ndarray:
     """Row numbers (groups, size) of nearby points. A short group repeats its last member.
 
-    With `by_class`, each class that can fill two groups is kept apart from the others.
+    With `by_class`, each class that can fill two groups is kept apart from the others. So
+    are outliers always, since they would steer the splits and stretch the groups' boxes.
     """
-    sizes = lengths(points)
-    bulk = sizes[sizes <= bulk_radius(sizes)].max()
-    if bulk < sizes.max():
-        points = points.clip(-bulk, bulk)  # or an outlier would choose the axis of every split
     kinds = np.zeros(len(points), dtype=np.int64)
     if by_class:
         _, kinds, counts = np.unique(codes, return_inverse=True, return_counts=True)
         kinds = np.where(counts[kinds] >= 2 * size, kinds, -1)
+    if len(points) > size:
+        sizes = lengths(points)
+        kinds[sizes > bulk_radius(sizes)] = -2
     order = np.argsort(kinds, kind="stable")
     pending = np.split(order, np.flatnonzero(np.diff(kinds[order])) + 1)
     groups = []

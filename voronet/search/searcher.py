@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from voronet.core.codebook import Codebook
 
 
+_COPIED_VALUES = 1 << 20
+
+
 class Searcher(Engine):
     """Searches `points` (n, d), whose class indices are `codes` (n,).
 
@@ -109,7 +112,7 @@ class Searcher(Engine):
         search = bind_neighbours(index, self.base)
         excluded = np.full(len(rows), NONE_EXCLUDED) if excluded is None else excluded
         found = Neighbours.empty(len(rows), k)
-        for part in chunks(*rows.shape, values=1 << 20):
+        for part in chunks(len(rows), rows.shape[1], _COPIED_VALUES):
             search(rows[part], excluded[part], Neighbours(found.squares[part], found.indices[part]))
         left = np.flatnonzero(found.indices[:, 0] < 0)
         if len(left):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voronet.search.filtered.index import LANES, UNIT, FilteredScan
+from voronet.search.kernels.refine import ZERO
 from voronet.support import simd
 from voronet.support.jit import has_wide_vectors, inline_no_refcount
 
@@ -69,7 +70,7 @@ def filter_stage(
     start = index.ends[stage - 1] // 2 if stage else 0
     end = index.ends[stage] // 2
     last = n_due - 1
-    n = 0
+    n = ZERO
     for p0 in range(0, n_due, _ROWS):
         p1, p2, p3 = min(p0 + 1, last), min(p0 + 2, last), min(p0 + 3, last)
         i0, i1 = np.int64(simd.get(queue, p0)), np.int64(simd.get(queue, p1))

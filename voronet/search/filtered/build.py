@@ -36,7 +36,7 @@ def build_filtered_scan(
     def project(rows: np.ndarray, axes: int | None = None) -> np.ndarray:
         return rows[:, :axes] if basis is None else rows @ basis[:, :axes]
 
-    slabs = arrays.chunks(*points.shape, _SLAB_VALUES)
+    slabs = arrays.chunks(len(points), points.shape[1], _SLAB_VALUES)
     parts = (project(frame.place(points[slab]), _GROUPING_AXES) for slab in slabs)
     leading = np.concatenate([part.astype(np.float32) for part in parts])
     members = layout.group(leading, codes, LANES, by_class)

@@ -11,11 +11,20 @@ from voronet.core.precision import NO_CLASS
 from voronet.search import costs
 from voronet.search.base_points import NONE_EXCLUDED, BasePoints, Neighbours
 from voronet.search.filtered import tiles
-from voronet.search.filtered.blocks import RowTile, lower_bounds
+from voronet.search.filtered.blocks import RowTile, filter_stage, lower_bounds
 from voronet.search.filtered.index import LANES, FilteredScan
 from voronet.search.filtered.tiles import TileState
 from voronet.search.kernels.binding import BoundArguments, unpack
-from voronet.search.kernels.refine import INFINITY, LANE, is_padding, last_square, offer, outcome
+from voronet.search.kernels.refine import (
+    INFINITY,
+    LANE,
+    NO_POINT,
+    ZERO,
+    is_padding,
+    last_square,
+    offer,
+    outcome,
+)
 from voronet.support import simd
 from voronet.support.jit import inline_no_refcount, kernel
 
@@ -45,10 +54,17 @@ def _search_group(
         lane = simd.lowest_bit(wanted)
         wanted &= wanted - 1
         block = group * LANES + lane
-        n_left, spent = tiles.filter_block(index, tile, queues, queued, block)
-        cycles += spent
+        queue = queues[lane]
+        n_left = tiles.add_dense_rows(queues, queued, lane)
+        stage = read = ZERO
+        while n_left and stage < len(index.ends):
+            end = simd.get(index.ends, stage)
+            cycles += n_left * (costs.FILTER_STEP + end - read)
+            n_left = filter_stage(index, tile, block, stage, queue, n_left)
+            read = end
+            stage += 1
         for place in range(n_left):
-            i = np.int64(simd.get(queues, lane * queues.shape[1] + place))
+            i = np.int64(simd.get(queue, place))
             if phase != _SEED and block == simd.get(seed, i):
                 continue  # a row that goes to all of a group's blocks meets its seed again
             sums = simd.load(tile.products, place * LANES, LANES)
@@ -96,7 +112,7 @@ def classify(bound: BoundArguments, rows: np.ndarray, answers: np.ndarray) -> fl
         cycles += tiles.load_rows(index, base.weights, some, tile, state)
         for i in range(len(some)):
             simd.put(excluded, i, NONE_EXCLUDED)
-            simd.put(leaders, i, -1)
+            simd.put(leaders, i, NO_POINT)
             simd.put(found.squares, i, np.inf)
         for step in range(3 * len(boxes)):
             phase, group = divmod(step, len(boxes))

@@ -6,7 +6,7 @@ import numpy as np
 
 from voronet.core.precision import ROUNDOFF32
 from voronet.search import costs
-from voronet.search.filtered.blocks import RowTile, filter_stage
+from voronet.search.filtered.blocks import RowTile
 from voronet.search.filtered.directions import quantise, rotate, rotation_error, to_unit
 from voronet.search.filtered.index import LANES, UNIT, FilteredScan
 from voronet.search.kernels.refine import INFINITY, LANE, LARGEST
@@ -158,21 +158,11 @@ def wanted_blocks(queued: np.ndarray, n_blocks: int, group: int) -> int:
 
 
 @inline_no_refcount
-def filter_block(
-    index: FilteredScan, tile: RowTile, queues: np.ndarray, queued: np.ndarray, block: int
-) -> tuple[int, int]:
-    """Take the block's queue through all stages. The number of rows left in it, and the cycles."""
-    lane = block & (LANES - 1)
-    queue = queues[lane]
-    n_left = simd.get(queued, lane)
-    for place in range(simd.get(queued, LANES)):
-        simd.put(queue, n_left, simd.get(queues, LANES * queues.shape[1] + place))
-        n_left += 1
-    stage = read = cycles = 0
-    while n_left and stage < len(index.ends):
-        end = simd.get(index.ends, stage)
-        cycles += n_left * (costs.FILTER_STEP + end - read)
-        n_left = filter_stage(index, tile, block, stage, queue, n_left)
-        read = end
-        stage += 1
-    return n_left, cycles
+def add_dense_rows(queues: np.ndarray, queued: np.ndarray, lane: int) -> int:
+    """Add to one block's queue the rows that are due at all blocks. Returns its length."""
+    size = queues.shape[1]
+    n_own = simd.get(queued, lane)
+    n_dense = simd.get(queued, LANES)
+    for place in range(n_dense):
+        simd.put(queues, lane * size + n_own + place, simd.get(queues, LANES * size + place))
+    return n_own + n_dense

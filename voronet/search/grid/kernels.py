@@ -5,7 +5,7 @@ import numpy as np
 from voronet.core.precision import NO_CLASS
 from voronet.search.grid.index import LANES, LONGEST
 from voronet.search.kernels.binding import BoundArguments, unpack
-from voronet.search.kernels.refine import only_within, outcome, precedes, reach
+from voronet.search.kernels.refine import NO_POINT, only_within, outcome, precedes, reach
 from voronet.support import simd
 from voronet.support.jit import inline_no_refcount, kernel
 
@@ -158,7 +158,7 @@ def classify(bound: BoundArguments, rows: np.ndarray, answers: np.ndarray) -> fl
             if found >= 0:
                 simd.put(answers, i, simd.get(codes, simd.get(lists, start + found)))
                 continue
-            leader = -1
+            leader = NO_POINT
             for at in range(size):
                 point = np.int64(simd.get(lists, start + at))
                 is_close = scaled[at] <= limit and point < len(codes)

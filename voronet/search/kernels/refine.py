@@ -1,5 +1,7 @@
 """Exact re-ranking: from rounded float32 distances, by their error bound, to the exact answer."""
 
+from typing import cast
+
 import numpy as np
 
 from voronet.core.precision import ROUNDOFF32, ROUNDOFF64
@@ -13,6 +15,9 @@ INFINITY = np.float32(np.inf)
 LARGEST = np.float32(3e38)  # a limit that all points are within, and spare lanes are not
 LANE = np.arange(64, dtype=np.int32)
 _HIT = 1 << 16
+# Starting values for variables. Given a literal, numba compiles each helper twice: once for that.
+ZERO = cast(int, np.int64(0))
+NO_POINT = cast(int, np.int64(-1))
 
 
 @inline_no_refcount
@@ -58,7 +63,7 @@ def precedes(base: BasePoints, point: int, other: int, rows: np.ndarray, row: in
 
     The side of their bisector decides: |q - p|² - |q - b|² = Σ (p - b)((p - q) + (b - q)). Unlike
     two rounded squares, that keeps its precision however far away the row q is. Any point
-    precedes -1.
+    precedes `NO_POINT`.
     """
     if other < 0:
         return True

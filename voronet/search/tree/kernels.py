@@ -11,6 +11,8 @@ from voronet.search.kernels.refine import (
     INFINITY,
     LANE,
     LARGEST,
+    NO_POINT,
+    ZERO,
     is_padding,
     last_square,
     offer,
@@ -113,9 +115,9 @@ def classify(bound: BoundArguments, rows: np.ndarray, answers: np.ndarray) -> fl
         limit = LARGEST
         code = skipped = NONE_EXCLUDED
         is_close_call = False
-        leader = -1
+        leader = NO_POINT
         item = root
-        n_opened = height = 0
+        n_opened = height = ZERO
         while True:
             visits += 1
             if item >= len(leaves):
@@ -179,7 +181,7 @@ def nearest(
         length = np.sqrt(square)
         limit = LARGEST
         item = len(members) - 1
-        n_opened = height = 0
+        n_opened = height = ZERO
         while True:
             visits += 1
             if item >= len(leaves):
