@@ -171,7 +171,7 @@ def test_an_index_of_mapped_points_is_not_taken_for_one_of_weighted_points():
 @pytest.mark.parametrize("name", INDEXES)
 def test_no_data_cells_cost_the_other_rows_little(name, value, cells):
     build, d = INDEXES[name]
-    X, y, _ = hard_table("noise", d, n=1500)
+    X, y, _ = hard_table("noise", d, n=2000)
     Q = X[cells:400] + 0.1
     spoilt = X.copy()
     spoilt[:cells, 0] = value

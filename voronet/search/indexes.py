@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voronet.core.precision import NO_CLASS as UNANSWERED  # noqa: F401  # SHIM
 from voronet.search.filtered.index import FilteredScan
 from voronet.search.grid.index import Grid
 from voronet.search.scan.index import Scan

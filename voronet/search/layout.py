@@ -1,6 +1,5 @@
 """What the indexes share: a frame for the points, and their k-d division into compact groups."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -114,33 +113,3 @@ def in_panels(rows: np.ndarray, lanes: int, spare: float) -> np.ndarray:
     extra = np.full((-len(rows) % lanes, *rows.shape[1:]), spare, dtype=rows.dtype)
     panels = np.concatenate([rows, extra]).reshape(-1, lanes, *rows.shape[1:])
     return np.ascontiguousarray(np.moveaxis(panels, 1, -1))
-
-
-# SHIM: all below
-def slabs(sites: np.ndarray) -> Iterator[slice]:
-    """Runs of rows small enough to copy freely."""
-    step = max(1, (1 << 21) // sites[0].size)
-    return (slice(at, at + step) for at in range(0, len(sites), step))
-
-
-def framed(sites: np.ndarray, origin: np.ndarray, scale: float) -> Iterator[np.ndarray]:
-    """The sites in a frame, a slab at a time."""
-    return ((sites[slab] - origin) * scale for slab in slabs(sites))
-
-
-def frame(sites: np.ndarray) -> tuple[np.ndarray, float]:
-    """A round origin, and a power of two that scales the sites into the unit ball about it."""
-    origin = round_origin(sites)
-    radius = max(lengths(sites[slab] - origin).max() for slab in slabs(sites))
-    return origin, 1 / power_of_two(radius)
-
-
-def principal_axes(sites: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    """An orthonormal basis (d, d), its columns in falling order of the sites' spread."""
-    sample = sites[:: len(sites) // 20_000 + 1] - origin
-    # Outliers are pulled in, or each would claim an axis for itself.
-    size = lengths(sample)
-    usual = np.quantile(size, 0.9) or 1.0
-    sample /= np.maximum(size, usual)[:, None]
-    sample -= sample.mean(axis=0)
-    return np.ascontiguousarray(np.linalg.eigh(sample.T @ sample)[1][:, ::-1])
