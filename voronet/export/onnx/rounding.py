@@ -34,10 +34,9 @@ def measure_error(g: Graph, rows: str, d: int) -> str:
     would be folded to a constant on the CPU.
     """
     first = g.cast(g.Slice(rows, ints(0, 0), ints(1, 1)), np.float32)
-    value = g.Where(g.Less(first, np.float32(0)), -_THIRDS, _THIRDS)
-    probe = g.Expand(value, ints(_SIDE, _SIDE))
-    product = g.ReduceMax(g.MatMul(probe, probe), keepdims=0)
+    thirds = g.Expand(_THIRDS, ints(_SIDE, _SIDE))
+    probe = g.Where(g.Less(first, np.float32(0)), g.Neg(thirds), thirds)
     due = _SIDE * _THIRDS * _THIRDS
-    loss = g.Abs(g.Div(g.Sub(product, due), due))
-    excess = g.Relu(g.Sub(loss, np.float32(_FLOAT32_LOSS)))
-    return g.Add(g.Mul(excess, np.float32(5)), np.float32(1.01 * sum_error(d)))
+    loss = g.Abs(g.Sub(g.ReduceMax(g.MatMul(probe, probe), keepdims=0), due))
+    excess = g.Relu(g.Sub(loss, np.float32(due * _FLOAT32_LOSS)))
+    return g.Add(g.Mul(excess, np.float32(5 / due)), np.float32(1.01 * sum_error(d)))
