@@ -8,17 +8,6 @@ def static_checks(c: Listing) -> str:
     return c.fill(_NEEDS_IEEE + _NEEDS_DOUBLE if c.needs_double else _NEEDS_IEEE)
 
 
-def write_row_checks(c: Listing, n_features: int) -> None:
-    """Start `predict` by refusing a row that is not finite, and a compiler that reorders sums.
-
-    clang, and gcc before 12, have no macro for that. But only a compiler that does can take
-    ``(x + 1) - x`` for a constant. Others emit no code for the check.
-    """
-    c.define(_REORDERED, 0)
-    c.step(_ORDER_CHECK, 0)
-    c.require_finite("x", c.dtype, n_features)
-
-
 _NEEDS_IEEE = """
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
 #error "this model must see NaN and infinity: build this file without -ffast-math or -Ofast"
@@ -26,6 +15,18 @@ _NEEDS_IEEE = """
 #error "this model needs its arithmetic as written: add -fno-unsafe-math-optimizations"
 #elif defined(_M_FP_FAST)
 #error "this model needs its arithmetic as written: build this file with /fp:precise"
+#elif defined(__has_attribute)
+#if __has_attribute(__error__)
+/* Some compilers have no macro for these options. Under them alone, these tests are constant. */
+void ${p}_unsafe(void) __attribute__((__error__(
+    "this model needs IEEE arithmetic: add -fno-unsafe-math-optimizations -fno-finite-math-only")));
+__attribute__((__used__)) static void ${p}_probe(float x)
+{
+    if (__builtin_constant_p((x + 1) - x >= 1)) ${p}_unsafe();
+    if (__builtin_constant_p(__builtin_isnan(x))) ${p}_unsafe();
+    if (__builtin_constant_p(__builtin_isinf(x))) ${p}_unsafe();
+}
+#endif
 #endif
 """
 
@@ -36,21 +37,4 @@ _NEEDS_DOUBLE = """\
 typedef struct {
     char build_this_file_without_fsingle_precision_constant[sizeof 1.0 == sizeof(double) ? 1 : -1];
 } ${p}_check;
-"""
-
-_REORDERED = """
-#if defined(__has_attribute)
-#if __has_attribute(__error__)
-#define ${p}_CHECKED
-void ${p}_reordered(void) __attribute__((__error__(
-    "this model needs its arithmetic as written: add -fno-unsafe-math-optimizations")));
-#endif
-#endif
-"""
-
-_ORDER_CHECK = """
-#ifdef ${p}_CHECKED
-if (__builtin_constant_p((x[0] + 1) - x[0] >= 1) && !__builtin_constant_p(x[0] >= 1))
-    ${p}_reordered();
-#endif
 """

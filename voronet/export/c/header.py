@@ -45,7 +45,7 @@ def codebook_header(book: Codebook, dtype: np.dtype, prefix: str, summary: Summa
     require_sum_of_squares(book)
     _require_small(book.sites.size + (0 if book.matrix is None else book.matrix.size))
     c = begin(book, dtype, prefix)
-    guards.write_row_checks(c, book.n_features)
+    c.require_finite("x", dtype, book.n_features)
     write_codebook(c, book, is_condensed(book, summary))
     return finish(c, book, summary, guards.static_checks(c))
 
@@ -54,7 +54,7 @@ def network_header(network: Network, dtype: np.dtype, prefix: str, summary: Summ
     """The header that classifies rows of `dtype` as `network` does."""
     _require_small(network.weights.size + 2 * network.n_links)
     c = begin(network, dtype, prefix)
-    guards.write_row_checks(c, network.n_features)
+    c.require_finite("x", dtype, network.n_features)
     write_network(c, network)
     return finish(c, network, summary, guards.static_checks(c))
 

@@ -1,5 +1,6 @@
 """How the search keeps its nearest point so far: by distance, or by bisector if condensed."""
 
+from string import Template
 from typing import NamedTuple
 
 import numpy as np
@@ -38,8 +39,9 @@ def by_bisector(
     if storage.remainders is not None:
         c.table("remainders", storage.remainders[order].transpose(0, 2, 1))
         refine = "\n" + c.fill(_REMAINDERS, **fields)
-    ties = _tie_tolerance(book, storage, "size") or "0"
-    c.define(_NEARER, 288, **fields, refine=refine, ties=ties)
+    ties = _tie_tolerance(book, storage, "size")
+    sums = _TOLERANT_SUM if ties else _PLAIN_SUM
+    c.define(Template(_NEARER).safe_substitute(sums), 288, **fields, refine=refine, ties=ties)
     _start(c, storage, "Squared distances within slack of the least are close calls.", 0)
     share = number(EPSILON[storage.work], storage.work)
     return Leader(c.fill(_BY_BISECTOR, q=q, share=share), f"{c.prefix}_codes[best]")
@@ -84,20 +86,31 @@ _NEARER = """
  * sum has no large part that cancels, however far away q is. */
 static inline int ${p}_nearer(int32_t a, int32_t b, const $real *q)
 {
-    $real sum = 0, size = 0;
+    $real $sums;
     for (int32_t j = 0; j < $k; j++) {
         const int32_t aj = (a / $lanes * $k + j) * $lanes + a % $lanes;
         const int32_t bj = (b / $lanes * $k + j) * $lanes + b % $lanes;
         const $real pa = ($real)${p}_points[aj], pb = ($real)${p}_points[bj];
         $real apart = pa - pb, around = (pa - q[j]) + (pb - q[j]);$refine
         const $real term = (apart$weigh) * (around$weigh);
-        sum += term;
-        size += term < 0 ? -term : term;
+        $add
     }
-    size = $ties; /* what rounding may hide of a tie */
-    return ${p}_codes[a] < ${p}_codes[b] ? sum <= size : sum < -size;
+    $decide
 }
 """
+
+_PLAIN_SUM = {
+    "sums": "sum = 0",
+    "add": "sum += term;",
+    "decide": "return ${p}_codes[a] < ${p}_codes[b] ? sum <= 0 : sum < 0;",
+}
+
+_TOLERANT_SUM = {
+    "sums": "sum = 0, size = 0",
+    "add": "sum += term, size += term < 0 ? -term : term;",
+    "decide": """const float slack = $ties; /* what rounding may hide of a tie */
+    return ${p}_codes[a] < ${p}_codes[b] ? sum <= slack : sum < -slack;""",
+}
 
 _REMAINDERS = """
         apart += ${p}_remainders[aj] - ${p}_remainders[bj];

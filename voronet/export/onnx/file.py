@@ -80,16 +80,17 @@ def wrap(
     summary: Summary,
     string_labels: bool,
 ) -> onnx.ModelProto:
-    """The model that runs `classifier`, which gives `codes`, on a batch that is not empty.
-
-    The classifier's branch holds all its own tables. Tools that cut a graph down to some outputs
-    do not see what a branch reads from outside.
-    """
+    """The model that runs `classifier`, which gives `codes`, on a batch that is not empty."""
     labels = _label_table(source.classes)
     if labels.dtype == object and not string_labels:
         labels = _label_table(np.arange(len(source.classes)))
     g = Graph("u")
-    has_rows = g.Greater(g.Size(names.INPUT), np.int64(0))
+    # onnxruntime holds a branch's tensors twice, so large ones stand outside it. The condition
+    # reads their sizes, since `onnx.compose` cuts away what only a branch reads.
+    size = g.Size(names.INPUT)
+    if large := g.take_large_constants(classifier):
+        size = g.Min(size, *map(g.Size, large))
+    has_rows = g.Greater(size, np.int64(0))
     chosen = g.branch(
         has_rows, lambda: codes, lambda: g.Constant(value=numpy_helper.from_array(ints()))
     )

@@ -14,6 +14,7 @@ from voronet.core.precision import narrowed
 OPSET = 13
 IR_VERSION = 7
 
+_LARGE = 1 << 16  # bytes
 _LARGEST_FILE = 2**31 - 2**24  # protobuf's limit, less room for the nodes
 
 
@@ -45,7 +46,7 @@ class Graph:
 
     def __init__(self, letter: str) -> None:
         self.nodes: list[onnx.NodeProto] = []
-        self._constants: list[tuple[str, np.ndarray]] = []
+        self._constants: dict[str, np.ndarray] = {}
         self._names = (f"{letter}{number}" for number in count())
         self._bytes = 0
         self._stored: dict[Any, str] = {}
@@ -62,13 +63,19 @@ class Graph:
     def _name(self) -> str:
         return next(self._names)
 
+    def take_large_constants(self, other: "Graph") -> list[str]:
+        """Make `other`'s large tensors this graph's own, and return their names."""
+        large = [name for name, array in other._constants.items() if array.nbytes > _LARGE]
+        self._constants |= {name: other._constants.pop(name) for name in large}
+        return large
+
     def move_into(self, graph: onnx.GraphProto) -> None:
         """Make these the nodes of `graph`.
 
         Tensors become `Constant` nodes, which runtimes treat as initializers. `onnx.compose`
         renames an initializer, but not where a subgraph reads it.
         """
-        for name, array in self._constants:
+        for name, array in self._constants.items():
             node = graph.node.add(op_type="Constant", output=[name])
             value = node.attribute.add(name="value", type=onnx.AttributeProto.TENSOR)
             value.t.CopyFrom(numpy_helper.from_array(array))
@@ -88,7 +95,7 @@ class Graph:
             )
         name = name or self._name()
         self._stored[key] = name
-        self._constants.append((name, array))
+        self._constants[name] = array
         return name
 
     def shifted(self, value: str, by: np.ndarray, name: str = "") -> str:
