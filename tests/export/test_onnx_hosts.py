@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from onnx.reference.op_run import OpRun
 import voronet
 from tests.export.onnx_run import prefilter_of, run
 from tests.tables import assert_nearest, hard_table, wide_table
-from voronet.core import embedding
+from voronet.core.embedding import EUCLIDEAN, Embedding
 from voronet.export.onnx.reader import OnnxFile
 
 KINDS = ["layers", "grid", "scores", "axes", "bytes"]
@@ -146,9 +147,19 @@ def test_the_base_points_read_back(form, options):
 
 
 def test_a_metric_that_is_no_sum_of_squares_is_refused(monkeypatch):
-    metric = replace(embedding.EUCLIDEAN, name="cubic", power=3)
-    monkeypatch.setitem(embedding.METRICS, "cubic", metric)
-    model = voronet.Model(voronet.Codebook(np.eye(4), metric="cubic"))
+    model = voronet.Model(voronet.Codebook(np.eye(4)))
+    cubic = Embedding(metric=replace(EUCLIDEAN, name="cubic", power=3))
+    monkeypatch.setitem(vars(model.codebook), "embedding", cubic)
     for export in (model.to_onnx, model.to_c):
         with pytest.raises(ValueError, match="cubic metric cannot be exported"):
             export()
+
+
+@pytest.mark.parametrize("name", ["plain", "accuracy"])
+def test_a_released_file_still_verifies(name):
+    folder = Path(__file__).parents[1] / "io" / "v1"
+    with np.load(folder / "answers.npz") as frozen:
+        rows, labels = frozen[f"{name}.rows"], frozen[f"{name}.labels"]
+    # Without a source, a file is held to the base points that are read back from it.
+    source = None if name == "plain" else voronet.load(folder / f"{name}.vnet")
+    assert voronet.verify(folder / f"{name}.onnx", rows, labels, source=source).ok
