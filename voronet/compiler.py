@@ -12,16 +12,14 @@ from voronet.core.codebook import Codebook
 from voronet.core.embedding import Embedding
 from voronet.core.integers import require_integers_apart
 from voronet.core.network import Network
-from voronet.core.precision import (
-    digest,
-    round_origin,
-)
+from voronet.core.precision import digest, round_origin
 from voronet.core.provenance import Keeps, Provenance
 from voronet.core.scaling import standardiser
 from voronet.io.atomic import FilePath
 from voronet.model import Model
 from voronet.reduction import condense, merge_repeats
-from voronet.search.searcher import INDEXED_ROWS
+from voronet.rules import NearestRule, rule_for
+from voronet.search.costs import INDEXED_ROWS
 
 _FAR_OFFSET = 1024  # in units of a feature's range
 
@@ -88,7 +86,7 @@ def load(path: FilePath) -> Model:
     from voronet.io import vnet
 
     saved = vnet.read(path)
-    return Model(saved.source, saved.provenance, plan=saved.plan)
+    return Model(rule_for(saved.source, saved.provenance, saved.plan))
 
 
 def _recentre(book: Codebook) -> Codebook:
@@ -109,6 +107,8 @@ def _compile_codebook(book: Codebook, prepare: bool, provenance: Provenance) -> 
     n = len(book.points)
     merged, conflicts = merge_repeats(book)
     kept = condense(merged)
-    typical = book.sites if len(kept.points) < n and book.sites.shape[1] <= 3 else None
-    model = Model(kept, replace(provenance, rows=n, conflicts=conflicts), typical=typical)
+    provenance = replace(provenance, rows=n, conflicts=conflicts)
+    # Users will ask about rows like all of the table's, not only like those at the boundary.
+    table = None if kept is merged else book.decode(np.arange(n))
+    model = Model(NearestRule(kept, provenance, table=table))
     return model.prepare() if prepare and n >= INDEXED_ROWS else model

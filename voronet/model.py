@@ -6,25 +6,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from voronet.core import validation
-from voronet.core.codebook import Codebook
 from voronet.core.network import Network
-from voronet.core.precision import narrowed
-from voronet.core.provenance import Keeps, Provenance
 from voronet.core.summary import Summary
 from voronet.io import atomic
 from voronet.io.atomic import FilePath
-from voronet.search import Engine, Searcher
-from voronet.search.batches import Labeller
-from voronet.search.circuit import NetworkRunner
-from voronet.search.indexes import Plan
+from voronet.rules import Rule, Source, rule_for
 
 if TYPE_CHECKING:
     import onnx
 
     from voronet.explanation import Explanation
     from voronet.export.c import Header
-    from voronet.minimize.driver import Minimiser
-    from voronet.minimize.report import Frontier, Report
+    from voronet.minimize.report import Frontier, MinimizeReport
 
 
 class Model:
@@ -40,34 +33,20 @@ class Model:
         The input type of exported files.
     codebook : Codebook or None
         The base points kept; None for a model made from a `Network`.
-    report : Report or None
+    report : MinimizeReport or None
         The evidence from `minimize`; it is not saved.
     """
 
-    def __init__(
-        self,
-        source: Codebook | Network,
-        provenance: Provenance | None = None,
-        *,
-        plan: Plan | None = None,
-        typical: np.ndarray | None = None,
-        report: "Report | None" = None,
-    ) -> None:
-        self.classes, self.feature_names = source.classes, source.feature_names
-        self.n_features, self.dtype = source.n_features, source.dtype
-        self.codebook = source if isinstance(source, Codebook) else None
-        self._network = source if isinstance(source, Network) else None
-        self.source = source
-        self._provenance = provenance or Provenance(
-            Keeps.BOUNDARY if self.codebook else Keeps.NETWORK
-        )
+    def __init__(self, rule: Rule | Source, report: "MinimizeReport | None" = None) -> None:
+        self._rule = rule if isinstance(rule, Rule) else rule_for(rule)
+        self._labeller = self._rule.labeller
+        self.source = self._rule.source
+        self.codebook = self._rule.codebook
+        self.classes = self.source.classes
+        self.feature_names = self.source.feature_names
+        self.n_features = self.source.n_features
+        self.dtype = self.source.dtype
         self.report = report
-        self._engine: Engine = (
-            Searcher(source.sites, source.codes, plan, typical)
-            if isinstance(source, Codebook)
-            else NetworkRunner(source)
-        )
-        self._labeller = Labeller(source, self._engine, self.classes)
 
     def __repr__(self) -> str:
         return f"<Model of {self.source!r}>"
@@ -88,19 +67,13 @@ class Model:
 
         Otherwise `predict` uses NumPy until it has had enough work to repay the wait.
         """
-        dtype = validation.as_dtype(self.dtype if dtype is None else dtype)
-        self._engine.prepare(dtype if self.source.is_plain else validation.FLOAT64)
+        self._labeller.prepare(validation.as_dtype(self.dtype if dtype is None else dtype))
         return self
 
     @property
     def network(self) -> Network:
         """The explicit threshold network, built on first use."""
-        if self._network is None:
-            from voronet.builder import build_network
-
-            assert self.codebook is not None
-            self._network = build_network(self.codebook)
-        return self._network
+        return self._rule.network()
 
     def minimize(
         self,
@@ -111,6 +84,7 @@ class Model:
         objective: str = "units",
         tolerance: float | None = None,
         max_units: int | None = None,
+        keep_classes: bool = True,
         validation: tuple[Any, Any] | None = None,
         passes: Sequence[Any] | None = None,
         random_state: Any = 0,
@@ -131,8 +105,11 @@ class Model:
             The accuracy that may be lost; 0.01 if `max_units` is not given either.
         max_units : int, optional
             The most planes and cells together. Alone, it asks for the most accurate such network.
+        keep_classes : bool
+            A class that this model mostly gets right keeps at least half of its rows. False lets
+            a small network lose rare classes.
         validation : (X, y), optional
-            The rows that judge accuracy. By default some of `X` are left out for that.
+            The rows on which accuracy is measured. By default some of `X` are held out for that.
         passes : list, optional
             Run these on the model's own network instead of the search: names from
             `voronet.minimize.passes`, or functions ``(network, X, y) -> Network``.
@@ -142,9 +119,23 @@ class Model:
             Seconds after which, as after Ctrl-C, no new round starts and the best network so far
             is finished.
         """
-        minimiser = self._minimiser((X, y), objective, validation, random_state, n_jobs, time_limit)
-        network, claim, report = minimiser.minimize(keep, tolerance, max_units, passes)
-        return Model(network, claim, report=report)
+        from voronet.minimize.api import minimize
+        from voronet.minimize.options import MinimizeOptions
+
+        options = MinimizeOptions(
+            keep=keep,
+            objective=objective,
+            tolerance=tolerance,
+            max_units=max_units,
+            keep_classes=keep_classes,
+            validation=validation,
+            passes=passes,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            time_limit=time_limit,
+        )
+        network, provenance, report = minimize(self._rule.teacher(), X, y, options)
+        return Model(rule_for(network, provenance), report)
 
     def frontier(
         self,
@@ -161,69 +152,24 @@ class Model:
 
         The options are those of `minimize`.
         """
-        from voronet.minimize.report import Frontier, Point
+        from voronet.minimize.api import frontier
+        from voronet.minimize.options import MinimizeOptions
+        from voronet.minimize.report import Frontier
 
-        minimiser = self._minimiser((X, y), objective, validation, random_state, n_jobs, time_limit)
-        points = []
-        for net, claim, report in minimiser.frontier():
-            sizes = net.n_units, net.n_planes, net.n_cells, net.n_links
-            points.append(
-                Point(
-                    Model(net, claim, report=report),
-                    *sizes,
-                    claim.estimate.accuracy if claim.estimate else 0,
-                )
-            )
-        return Frontier(points)
-
-    def _minimiser(self, *options: Any) -> "Minimiser":
-        from voronet.minimize.driver import Minimiser
-        from voronet.minimize.source import Source
-
-        source = Source(
-            self.source, self._engine, self._provenance.rows, self._network, lambda: self.network
+        options = MinimizeOptions(
+            keep="accuracy",
+            objective=objective,
+            validation=validation,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            time_limit=time_limit,
         )
-        return Minimiser(source, *options)
+        found = frontier(self._rule.teacher(), X, y, options)
+        return Frontier.of([Model(rule_for(net, kept), report) for net, kept, report in found])
 
     def summary(self) -> Summary:
         """The model's size and what it keeps. This never builds the network."""
-        book, net = self.codebook, self._network
-        if book is None:
-            net = self.network
-            arrays = [net.weights, net.bias, net.links.indices, net.links.data, net.cell_class]
-        else:
-            maps = [part for part in (book.shift, book.matrix, book.offset) if part is not None]
-            arrays = [book.points, book.codes, *maps]
-        if net is not None:
-            planes, cells, links, depth = net.n_planes, net.n_cells, net.n_links, net.depth
-        elif book is not None:
-            from voronet.builder import size_bound
-
-            planes, cells, links = size_bound(np.bincount(book.codes), book.sites.shape[1])
-            depth = 2
-        estimate = self._provenance.estimate
-        return Summary(
-            keeps=self._provenance.keeps.value,
-            features=self.n_features,
-            classes=len(self.classes),
-            dtype=self.dtype.name,
-            metric=book.metric if book else None,
-            rows=self._provenance.rows,
-            conflicts=self._provenance.conflicts,
-            relevant_points=len(book.points) if book else None,
-            network_built=net is not None,
-            planes=int(planes),
-            cells=int(cells),
-            links=int(links),
-            depth=depth,
-            bytes=sum(narrowed(array).nbytes for array in arrays),
-            accuracy=estimate.accuracy if estimate else None,
-            judged_on=estimate.describe_rows() if estimate else None,
-            judged_rows=estimate.n_rows if estimate else None,
-            lost_classes=list(self._provenance.lost_classes),
-            table=self._provenance.table,
-            scaled=self._provenance.scaled,
-        )
+        return self._rule.summary()
 
     def to_onnx(
         self,
@@ -245,14 +191,11 @@ class Model:
             If False, text labels are left out of the graph and `label` is the class index, for
             runtimes that have no string tensors.
         """
-        from voronet.export.onnx import file as onnx_file
+        from voronet.export.onnx.file import write
 
-        form, dtype = onnx_file.choose_form(form, self.codebook), self._input_type(dtype)
-        network = self.network if form == "layers" else None
-        summary = self.summary()
-        proto = onnx_file.assemble(self.codebook, network, form, dtype, summary, string_labels)
+        proto = self._rule.to_onnx(form, self._input_type(dtype), string_labels)
         if path is not None:
-            onnx_file.write(proto, path)
+            write(proto, path)
         return proto
 
     def to_c(
@@ -263,9 +206,7 @@ class Model:
         Every name in it starts with `prefix`. The result has its `text`, `flash_bytes` and
         `ram_bytes`. `dtype` is as for `to_onnx`.
         """
-        from voronet.export.c import make_header
-
-        header = make_header(self.source, self._input_type(dtype), prefix, self.summary())
+        header = self._rule.to_c(self._input_type(dtype), prefix)
         if path is not None:
             with atomic.writing(path) as temporary:
                 temporary.write_text(header.text, encoding="ascii")
@@ -273,33 +214,12 @@ class Model:
 
     def explain(self, x: Any) -> "Explanation":
         """Why one row gets its label, and a radius within which the label cannot change."""
-        from voronet.explanation import explain_row
-
-        return explain_row(self.source, x)
+        return self._rule.explain(x)
 
     def _input_type(self, dtype: Any) -> np.dtype:
         dtype = validation.as_dtype(self.dtype if dtype is None else dtype)
-        if self.codebook is not None and dtype.itemsize < self.dtype.itemsize:
-            self._require_float32_suffices(self.codebook)
-        if dtype.itemsize < self.dtype.itemsize and not self._provenance.in_float32:
-            raise ValueError(
-                f"in dtype float32 this model would not keep {self._provenance.keeps}; export as "
-                "float64, or compile and minimise float32 rows"
-            )
+        self._rule.require_input_type(dtype)
         return dtype
-
-    def _require_float32_suffices(self, book: Codebook) -> None:
-        points = book.decode(np.arange(len(book.points)))
-        with np.errstate(over="ignore"):
-            rounded = points.astype(np.float32)
-        moved = (rounded != points).any(axis=1)
-        if not np.isfinite(rounded).all() or not np.array_equal(
-            self.predict(rounded[moved]), self.predict(points[moved])
-        ):
-            raise ValueError(
-                "dtype float32 cannot tell this model's points apart; export as float64, "
-                "or subtract the features' offset before compiling"
-            )
 
     def save(self, path: FilePath, *, index: bool = True) -> None:
         """Write the model as a `.vnet` file.
@@ -308,5 +228,5 @@ class Model:
         """
         from voronet.io import vnet
 
-        plan = self._engine.lasting_plan() if index else None
-        vnet.write(path, vnet.Saved(self.source, self._provenance, plan))
+        plan = self._rule.engine.plan_to_store() if index else None
+        vnet.write(path, vnet.Saved(self.source, self._rule.provenance, plan))

@@ -56,6 +56,11 @@ def narrowed(values: np.ndarray) -> np.ndarray:
     return values
 
 
+def stored_bytes(*arrays: np.ndarray | None) -> int:
+    """The size of these arrays, each `narrowed`."""
+    return sum(narrowed(array).nbytes for array in arrays if array is not None)
+
+
 def digest(rows: np.ndarray) -> str:
     """A fingerprint of a table's rows, whatever their order, to the precision of float32."""
     with np.errstate(over="ignore"):

@@ -2,11 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from voronet.core.precision import EPSILON
+from voronet.core.provenance import Provenance
+
+
+class Size(NamedTuple):
+    """What a rule says of its own size, for the `Summary`."""
+
+    bytes: int
+    planes: int
+    cells: int
+    links: int
+    depth: int
+    network_built: bool = True
+    metric: str | None = None
+    points: int | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,34 @@ class Summary:
     lost_classes: Sequence[str] = ()  # those whose rows minimising mostly lost
     table: str | None = None  # as in `Provenance`
     scaled: bool = False
+
+    @classmethod
+    def of(
+        cls, features: int, classes: int, dtype: np.dtype, size: Size, provenance: Provenance
+    ) -> Self:
+        estimate = provenance.estimate
+        return cls(
+            keeps=provenance.keeps.value,
+            features=features,
+            classes=classes,
+            dtype=dtype.name,
+            metric=size.metric,
+            rows=provenance.rows,
+            conflicts=provenance.conflicts,
+            relevant_points=size.points,
+            network_built=size.network_built,
+            planes=size.planes,
+            cells=size.cells,
+            links=size.links,
+            depth=size.depth,
+            bytes=size.bytes,
+            accuracy=estimate.accuracy if estimate else None,
+            judged_on=estimate.describe_rows() if estimate else None,
+            judged_rows=estimate.n_rows if estimate else None,
+            lost_classes=list(provenance.lost_classes),
+            table=provenance.table,
+            scaled=provenance.scaled,
+        )
 
     @classmethod
     def from_dict(cls, stated: dict[str, Any]) -> Self:

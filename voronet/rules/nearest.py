@@ -1,0 +1,105 @@
+"""The rule of labelled base points."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from voronet.core.codebook import Codebook
+from voronet.core.network import Network
+from voronet.core.precision import stored_bytes
+from voronet.core.provenance import Keeps, Provenance
+from voronet.core.summary import Size
+from voronet.rules.rule import Rule
+from voronet.search import Plan, Searcher
+
+if TYPE_CHECKING:
+    import onnx
+
+    from voronet.explanation import Explanation
+    from voronet.export.c import Header
+    from voronet.minimize.teacher import Teacher
+
+
+class NearestRule(Rule):
+    """`plan` is a search index made for these points; `table` has rows to tune a new one for."""
+
+    source: Codebook
+
+    def __init__(
+        self,
+        book: Codebook,
+        provenance: Provenance | None = None,
+        plan: Plan | None = None,
+        table: np.ndarray | None = None,
+    ) -> None:
+        provenance = provenance or Provenance(Keeps.BOUNDARY)
+        super().__init__(book, provenance, Searcher.of(book, plan, table))
+        self.codebook = book
+        self._network: Network | None = None
+
+    def size(self) -> Size:
+        book = self.source
+        size = stored_bytes(book.points, book.codes, book.shift, book.matrix, book.offset)
+        own = {"metric": book.metric, "points": len(book.points)}
+        if (net := self._network) is not None:
+            return Size(size, net.n_planes, net.n_cells, net.n_links, net.depth)._replace(**own)
+        from voronet.builder import size_bound
+
+        bounds = size_bound(np.bincount(book.codes), book.sites.shape[1])
+        return Size(size, *bounds, depth=2, network_built=False)._replace(**own)
+
+    def require_input_type(self, dtype: np.dtype) -> None:
+        super().require_input_type(dtype)
+        if dtype.itemsize < self.source.dtype.itemsize and not self._fits_float32():
+            raise ValueError(
+                "dtype float32 cannot tell this model's points apart; export as float64, "
+                "or subtract the features' offset before compiling"
+            )
+
+    def _fits_float32(self) -> bool:
+        """Whether each base point, rounded to float32, gets the label that it gets as it is."""
+        points = self.source.decode(np.arange(len(self.source.points)))
+        with np.errstate(over="ignore"):
+            rounded = points.astype(np.float32)
+        if not np.isfinite(rounded).all():
+            return False
+        moved = (rounded != points).any(axis=1)
+        label = self.labeller.label
+        return np.array_equal(label(rounded[moved]), label(points[moved]))
+
+    def network(self) -> Network:
+        if self._network is None:
+            from voronet.builder import build_network
+
+            self._network = build_network(self.source)
+        return self._network
+
+    def teacher(self) -> "Teacher":
+        from voronet.minimize.model_teachers import codebook_teacher
+
+        return codebook_teacher(
+            self.source,
+            self.engine,
+            compiled_rows=self.provenance.rows,
+            network=self._network,
+            build_network=self.network,
+        )
+
+    def to_onnx(self, form: str, dtype: np.dtype, string_labels: bool) -> "onnx.ModelProto":
+        from voronet.export.onnx.file import codebook_to_onnx, network_to_onnx
+
+        if form != "layers":
+            return codebook_to_onnx(self.source, form, dtype, self.summary(), string_labels)
+        network = self.network()
+        embedding = self.source.embedding
+        return network_to_onnx(network, form, dtype, self.summary(), string_labels, embedding)
+
+    def to_c(self, dtype: np.dtype, prefix: str) -> "Header":
+        from voronet.export.c import codebook_header
+
+        return codebook_header(self.source, dtype, prefix, self.summary())
+
+    def explain(self, x: Any) -> "Explanation":
+        from voronet.explanation import explain_by_point
+
+        return explain_by_point(self.source, x)
