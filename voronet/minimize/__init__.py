@@ -1,1 +1,1 @@
-"""Smaller networks from larger ones. `Model.minimize` drives it; `passes` run singly."""
+"""Small threshold networks by distillation and pruning. `api` is the pipeline."""

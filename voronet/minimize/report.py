@@ -1,30 +1,33 @@
 """What a minimisation did, pass by pass, and the size-accuracy frontier."""
 
+import time
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
+from voronet.core.network import Network
 from voronet.support.text import aligned_lines
 
 
 @dataclass(frozen=True)
-class Step:
+class PassRecord:
     """The network after one pass."""
 
     name: str
     planes: int
     cells: int
     links: int
-    accuracy: float  # on the training rows, or on those that accuracy is judged on
+    accuracy: float  # on the training rows, or on the validation rows
     seconds: float
 
 
-@dataclass
-class Report:
+@dataclass(frozen=True)
+class MinimizeReport:
     """The evidence for a minimised model. `str()` is a table; `as_dict()` is ready for JSON."""
 
-    passes: list[Step] = field(default_factory=list)
+    passes: list[PassRecord] = field(default_factory=list)
     source_accuracy: float | None = None
-    optimistic: bool = False  # the source, or the search, has seen the rows that judge accuracy
+    optimistic: bool = False  # the source, or the search, has seen the validation rows
     lower_bound: int | None = None  # on the planes of any network that keeps every training row
     bound_reason: str | None = None
     optimal: bool = False  # it is proved that no such network has fewer planes
@@ -41,8 +44,8 @@ class Report:
             lines.append(f"The source's accuracy is {self.source_accuracy:.4f}.")
         if self.optimistic:
             lines.append(
-                "The estimate is optimistic: the source or the search has seen the rows that "
-                "judge it. Give new validation rows for a fair one."
+                "The estimate is optimistic: the source or the search has seen the validation "
+                "rows. Give new ones for a fair estimate."
             )
         if self.lower_bound is not None:
             verdict = "optimal" if self.optimal else "not proved optimal"
@@ -66,7 +69,34 @@ class Report:
         return "\n".join([*table, *self.remarks()])
 
 
-class Point(NamedTuple):
+class Recorder:
+    """Takes down what a search does. Searches only write to it."""
+
+    def __init__(self) -> None:
+        self._passes: list[PassRecord] = []
+        self._notes: list[str] = []
+        self._since = time.monotonic()
+
+    def record(self, name: str, network: Network, accuracy: float) -> None:
+        """Add a line for the work since the line before."""
+        self._passes.append(self._line(name, network, accuracy))
+
+    def note(self, text: str) -> None:
+        if text not in self._notes:
+            self._notes.append(text)
+
+    def report(self, result: Network, accuracy: float) -> MinimizeReport:
+        passes = [*self._passes, self._line("result", result, accuracy)]
+        return MinimizeReport(passes, notes=list(self._notes))
+
+    def _line(self, name: str, network: Network, accuracy: float) -> PassRecord:
+        since = self._since
+        self._since = time.monotonic()
+        sizes = network.n_planes, network.n_cells, network.n_links
+        return PassRecord(name, *sizes, float(accuracy), self._since - since)
+
+
+class FrontierPoint(NamedTuple):
     """One model on a frontier."""
 
     model: Any
@@ -77,8 +107,17 @@ class Point(NamedTuple):
     accuracy: float
 
 
-class Frontier(tuple[Point, ...]):
+class Frontier(tuple[FrontierPoint, ...]):
     """Models from the smallest up, each more accurate than all before it."""
+
+    @classmethod
+    def of(cls, models: Iterable[Any]) -> "Frontier":
+        points = []
+        for model in models:
+            network = model.network
+            sizes = network.n_units, network.n_planes, network.n_cells, network.n_links
+            points.append(FrontierPoint(model, *sizes, model.summary().accuracy))
+        return cls(points)
 
     def as_dict(self) -> dict[str, Any]:
         first = self[0].model
@@ -87,7 +126,7 @@ class Frontier(tuple[Point, ...]):
             "source_accuracy": first.report.source_accuracy,
             "optimistic": first.report.optimistic,
             "points": [
-                dict(zip(Point._fields[1:], point[1:], strict=True))
+                dict(zip(FrontierPoint._fields[1:], point[1:], strict=True))
                 | {"lost_classes": point.model.report.lost_classes}
                 for point in self
             ],
@@ -104,5 +143,9 @@ class Frontier(tuple[Point, ...]):
         ]
         last = self[-1].model
         judged = f"Accuracy is judged on {last.summary().judged_on}."
-        table = aligned_lines([(*Point._fields[1:], "lost classes"), *rows])
+        table = aligned_lines([(*FrontierPoint._fields[1:], "lost classes"), *rows])
         return "\n".join([*table, judged, *last.report.remarks()])
+
+
+Report = MinimizeReport  # SHIM
+Point = FrontierPoint  # SHIM

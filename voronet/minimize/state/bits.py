@@ -41,46 +41,57 @@ def near(
 
     Returns their numbers, and for each 0 if it is inside, or else 1 + that link's place.
     """
-    planes, words = np.flatnonzero(links), len(wanted)
-    inside, once = wanted.copy(), np.zeros(words, np.int64)
+    planes = np.flatnonzero(links)
+    words = len(wanted)
+    inside = wanted.copy()
+    once = np.zeros(words, np.int64)
     for k in planes:
         flip = np.int64(links[k] >> 1)
         for word in range(words):
             kept = by_plane[k, word] ^ flip
             once[word] = once[word] & kept | inside[word] & ~kept
             inside[word] &= kept
-    rows, groups, n = np.empty(64 * words, np.int64), np.empty(64 * words, np.int64), 0
-    for group in range(1 + len(planes) * beside):
+    rows = np.empty(64 * words, np.int64)
+    groups = np.empty(64 * words, np.int64)
+    n = 0
+    for group in range(1 + len(planes) if beside else 1):
         k = planes[group - 1] if group else np.int64(0)
         for word in range(words):
             bits = once[word] & ~(by_plane[k, word] ^ links[k] >> 1) if group else inside[word]
             while bits:
-                rows[n], groups[n] = 64 * word + simd.lowest_bit(bits), group
+                rows[n] = 64 * word + simd.lowest_bit(bits)
+                groups[n] = group
                 bits &= bits - 1
                 n += 1
     return rows[:n], groups[:n]
 
 
 @kernel
-def decided(
+def critical(
     rows: np.ndarray,
     groups: np.ndarray,
-    rank: int,
-    ranks: np.ndarray,
-    held: np.ndarray,
-    blocked: np.ndarray,
-    importance: np.ndarray,
+    priority: int,
+    priorities: np.ndarray,
+    own_cover: np.ndarray,
+    earlier_cover: np.ndarray,
+    row_weights: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Of the rows `near` a cell of this rank, those that are right or wrong by its firing alone.
+    """Of the rows `near` a cell of this priority, those that are right or wrong by its firing alone.
 
     Returns them and their groups, in the arrays given, and what firing gains for each.
     """
-    gains, n = np.empty(len(rows)), 0
+    gains = np.empty(len(rows))
+    n = 0
     for i in range(len(rows)):
         row, group = rows[i], groups[i]
-        own, inside = ranks[row] == rank, group == 0
-        rows[n], groups[n], gains[n] = row, group, importance[row] if own else -importance[row]
-        n += (blocked[row] == (inside and not own)) & ((held[row] == (inside and own)) == own)
+        own = priorities[row] == priority
+        inside = group == 0
+        rows[n], groups[n] = row, group
+        gains[n] = row_weights[row] if own else -row_weights[row]
+        no_other_earlier = earlier_cover[row] == int(inside and not own)
+        no_other_own = own_cover[row] == int(inside and own)
+        # Each row is written, and kept by advancing: a branch here would be mispredicted.
+        n += int(no_other_earlier & (no_other_own == own))
     return rows[:n], groups[:n], gains[:n]
 
 
@@ -89,7 +100,8 @@ def add_up(
     by_row: np.ndarray, rows: np.ndarray, groups: np.ndarray, values: np.ndarray, sums: np.ndarray
 ) -> None:
     """Set `sums[g, k]` to the values of group g's rows that turn plane k on. Groups ascend."""
-    width, start = sums.shape[1], 0
+    width = sums.shape[1]
+    start = 0
     while start < len(rows):
         end = start + np.searchsorted(groups[start:], groups[start] + 1)
         for word in range(width // 64):

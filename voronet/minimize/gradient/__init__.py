@@ -1,0 +1,1 @@
+"""Gradient descent on the planes of a network whose thresholds are softened."""

@@ -1,0 +1,1 @@
+"""The searches, which put passes and gradient descent together."""
