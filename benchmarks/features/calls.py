@@ -35,7 +35,7 @@ from voronet.support.choices import LVQ_METHODS
 Call = Callable[[], Any]
 
 for module in pkgutil.walk_packages(voronet.__path__, "voronet."):
-    if module.name not in ("voronet.__main__", "voronet.dask"):
+    if not module.name.startswith(("voronet.__main__", "voronet.dask")):
         import_module(module.name)
 pyplot.switch_backend("agg")
 numba.njit(lambda: 0)()  # numba sets itself up on first use

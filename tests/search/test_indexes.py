@@ -134,7 +134,7 @@ def test_a_grid_is_fitted_to_the_tables_rows_not_only_to_those_kept():
     y = (np.hypot(*X.T) < 0.15).astype(np.int64)
     model = voronet.compile(X, y)
     points, codes = model.codebook.sites, model.codebook.codes
-    answers = run(model._engine.plan.indexes[0], points, codes, Q)
+    answers = run(model._rule.engine.plan.indexes[0], points, codes, Q)
     assert (
         np.mean(run(grid(BasePoints.of(points, codes)), points, codes, Q) >= 0)
         < 0.5
@@ -151,7 +151,7 @@ def test_safe_radii_are_saved_with_their_tree(tmp_path):
     model = voronet.compile(X, y)
     model.save(tmp_path / "a.vnet")
     loaded = voronet.load(tmp_path / "a.vnet")
-    (built,), (read,) = model._engine.plan.indexes, loaded._engine.plan.indexes
+    (built,), (read,) = model._rule.engine.plan.indexes, loaded._rule.engine.plan.indexes
     assert built.safe_squares.any() and np.array_equal(read.safe_squares, built.safe_squares)
     Q = X[:1000] + 0.05 * rng.normal(size=(1000, 8))
     assert np.array_equal(loaded.prepare().predict(Q), brute_force(X, y, Q))

@@ -170,17 +170,6 @@ class Codebook:
         weights = None if self.matrix is None else abs(self.matrix)
         return SearchSpace(Embedding(metric=embedding.metric), self.points, weights)
 
-    @property
-    def is_plain(self) -> bool:
-        return self.embedding.is_identity
-
-    def embed(self, rows: np.ndarray) -> np.ndarray:
-        return self.embedding.apply(rows)
-
-    @property
-    def fault(self) -> str:
-        return self.embedding.fault
-
     def select(self, rows: np.ndarray, codes: np.ndarray) -> "Codebook":
         """The codebook of these rows alone, their classes set to `codes`."""
         return replace(self, points=self.points[rows], labels=self.classes[codes])

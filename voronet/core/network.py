@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -57,10 +57,6 @@ class Network:
     classes: np.ndarray
     feature_names: Names
     dtype: np.dtype
-
-    # What a `Codebook` says of its map; a network takes rows as they are.
-    is_plain: ClassVar[bool] = True
-    fault: ClassVar[str] = "its values are too large"
 
     def __init__(
         self,
@@ -130,9 +126,6 @@ class Network:
     def __repr__(self) -> str:
         size = f"{self.n_planes} planes, {self.n_cells} cells, {self.n_links} links"
         return f"<Network: {size}, depth {self.depth}>"
-
-    def embed(self, rows: np.ndarray) -> np.ndarray:
-        return rows
 
     @property
     def n_features(self) -> int:

@@ -8,7 +8,3 @@ from voronet.explanation.points import explain_by_point
 from voronet.explanation.result import BasePoint, Explanation, Inequality
 
 __all__ = ["BasePoint", "Explanation", "Inequality", "explain_by_cell", "explain_by_point"]
-
-
-def explain_row(source: Any, x: Any) -> Explanation:  # SHIM
-    return (explain_by_point if isinstance(source, Codebook) else explain_by_cell)(source, x)

@@ -40,13 +40,14 @@ class NearestRule(Rule):
     def size(self) -> Size:
         book = self.source
         size = stored_bytes(book.points, book.codes, book.shift, book.matrix, book.offset)
-        own = {"metric": book.metric, "points": len(book.points)}
         if (net := self._network) is not None:
-            return Size(size, net.n_planes, net.n_cells, net.n_links, net.depth)._replace(**own)
-        from voronet.builder import size_bound
+            units = Size(size, net.n_planes, net.n_cells, net.n_links, net.depth)
+        else:
+            from voronet.builder import size_bound
 
-        bounds = size_bound(np.bincount(book.codes), book.sites.shape[1])
-        return Size(size, *bounds, depth=2, network_built=False)._replace(**own)
+            bounds = size_bound(np.bincount(book.codes), book.sites.shape[1])
+            units = Size(size, *bounds, depth=2, network_built=False)
+        return units._replace(metric=book.metric, points=len(book.points))
 
     def require_input_type(self, dtype: np.dtype) -> None:
         super().require_input_type(dtype)

@@ -31,13 +31,12 @@ class Labeller:
         source: "Codebook | Network",
         engine: Engine,
         labels: np.ndarray,
-        embedding: Embedding | None = None,  # SHIM: the default
+        embedding: Embedding,
     ) -> None:
-        embedding = embedding or getattr(source, "embedding", Embedding())  # SHIM
         self._names = source.feature_names
         self._one_row = (1, source.n_features)
         self._piece = max(1, min(_PIECE_VALUES // source.n_features, _PIECE_ROWS))
-        self._embedding: Embedding = embedding
+        self._embedding = embedding
         self._plain = self._embedding.is_identity
         self._engine = engine
         self._labels = np.ascontiguousarray(labels)

@@ -40,9 +40,6 @@ class Engine(ABC):
         """The indexes, if they take long enough to build to be worth saving."""
         return None
 
-    def lasting_plan(self) -> Plan | None:  # SHIM
-        return self.plan_to_store()
-
     def prepare(self, dtype: np.dtype) -> None:
         """Load the kernels for rows of `dtype` now."""
         if dtype not in self.stages:

@@ -8,7 +8,6 @@ import numpy as np
 from voronet.core.precision import NO_CLASS
 from voronet.search import brute, costs, layout
 from voronet.search.base_points import NONE_EXCLUDED, BasePoints, Neighbours
-from voronet.search.costs import INDEXED_ROWS as INDEXED_ROWS  # SHIM
 from voronet.search.engine import Engine, Stage
 from voronet.search.indexes import GeneralIndex, Plan, aligned
 from voronet.support.arrays import chunks, thinned

@@ -17,7 +17,7 @@ from voronet.core.precision import CONDENSED_DIMENSIONS, NO_CLASS
 from voronet.core.summary import Summary
 from voronet.export.onnx import names
 from voronet.model import Model
-from voronet.search.searcher import INDEXED_ROWS
+from voronet.search.costs import INDEXED_ROWS
 
 GARBLED = -2  # an ONNX file's two outputs disagree, or name no class of the model
 

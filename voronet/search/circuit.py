@@ -1,1 +1,0 @@
-from voronet.search.network import NetworkEngine as NetworkRunner  # noqa: F401  # SHIM
