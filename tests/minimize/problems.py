@@ -1,8 +1,9 @@
-"""Small seeded problems, and random drafts to try changes on."""
+"""Small seeded problems, and random networks to try changes on."""
 
 import numpy as np
 
-from voronet.minimize.draft import Draft, Rows
+from voronet.minimize.state.working import WorkingNetwork
+from voronet.support.arrays import LabelledRows
 
 
 def polygon(sides, n=300, seed=0):
@@ -19,17 +20,22 @@ def islands(n=300, d=3, classes=3, noise=0.0, seed=0):
     return X, np.where(rng.random(n) < noise, rng.integers(classes, size=n), y)
 
 
-def random_draft(seed, planes=70, cells=6, n=150):
+def random_working(seed, planes=70, cells=6, n=150):
     rng = np.random.default_rng(seed)
     links = rng.choice([-1, 1], (cells, planes)) * (rng.random((cells, planes)) < 2.5 / planes)
-    ranks = np.sort(rng.integers(3, size=cells)).astype(np.int32)
+    priorities = np.sort(rng.integers(3, size=cells)).astype(np.int32)
     weights, bias = rng.normal(size=(planes, 2)), rng.normal(size=planes)
-    draft = Draft(weights, bias, links.astype(np.int8), ranks, rng.permutation(4))
-    return draft, Rows(rng.normal(size=(n, 2)), rng.integers(4, size=n))
+    network = WorkingNetwork(weights, bias, links.astype(np.int8), priorities, rng.permutation(4))
+    return network, LabelledRows(rng.normal(size=(n, 2)), rng.integers(4, size=n))
 
 
-def run_draft(draft, points):
-    on, answers = points @ draft.weights.T + draft.bias >= 0, np.full(len(points), draft.order[-1])
-    for links, rank in zip(draft.links[::-1], draft.ranks[::-1], strict=True):
-        answers[on[:, links > 0].all(axis=1) & ~on[:, links < 0].any(axis=1)] = draft.order[rank]
+def run_working(network, points):
+    on, answers = (
+        points @ network.weights.T + network.bias >= 0,
+        np.full(len(points), network.order[-1]),
+    )
+    for links, priority in zip(network.links[::-1], network.priorities[::-1], strict=True):
+        answers[on[:, links > 0].all(axis=1) & ~on[:, links < 0].any(axis=1)] = network.order[
+            priority
+        ]
     return answers

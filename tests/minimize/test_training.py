@@ -7,10 +7,26 @@ import voronet
 from tests.minimize.problems import islands, polygon
 from tests.oracle import lattices, nearest_classes, run_network
 from tests.tables import SHAPES, hard_table
+from voronet.minimize import api
+from voronet.minimize.model_teachers import codebook_teacher
+from voronet.minimize.options import MinimizeOptions
+from voronet.minimize.settings import LocalSearchSettings, SearchSettings
+from voronet.search import Searcher
+
+FEW_ROUNDS = SearchSettings(local_search=LocalSearchSettings(most_rounds=2, epochs=2))
 
 
 def minimised(X, y, **options):
     return voronet.compile(X, y).minimize(X, y, keep="training", **options)
+
+
+def briefly_minimised(X, y):
+    model = voronet.compile(X, y)
+    book = model.codebook
+    teacher = codebook_teacher(book, Searcher.of(book), len(X), None, lambda: model.network)
+    result = api.minimize(teacher, X, y, MinimizeOptions(settings=FEW_ROUNDS, n_jobs=1))
+    assert not result.report.cut_short
+    return result.network
 
 
 @pytest.mark.parametrize("objective", ["units", "planes", "links"])
@@ -31,14 +47,14 @@ def test_every_row_keeps_its_label_in_every_form(objective, tmp_path):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_hard_tables(shape):
     X, y, _ = hard_table(shape, 3, n=80)
-    assert np.array_equal(run_network(minimised(X, y, time_limit=0).network, X), y)
+    assert np.array_equal(run_network(briefly_minimised(X, y), X), y)
 
 
 @settings(max_examples=25)
 @given(lattices())
 def test_lattices_keep_each_points_majority(case):
     X, y, _ = case
-    answers = run_network(minimised(X, y, time_limit=0).network, X)
+    answers = run_network(briefly_minimised(X, y), X)
     assert answers.tolist() == [nearest_classes(X, y, row)[0] for row in X]
 
 
@@ -83,7 +99,7 @@ def test_ctrl_c_in_a_worker_gives_the_best_so_far(monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("voronet.minimize.memorising.advance", interrupt)
+    monkeypatch.setattr("voronet.minimize.strategies.local_search.advance", interrupt)
     X, y = islands(150, noise=0.1)
     small = minimised(X, y)
     assert small.report.cut_short and np.array_equal(small.predict(X), y)
@@ -110,6 +126,7 @@ def test_float32_export_is_refused_where_it_would_lose_rows():
         ({"n_jobs": 0}, "n_jobs"),
         ({"random_state": "a"}, "random_state"),
         ({"passes": 3}, "passes"),
+        ({"keep_classes": "no"}, "keep_classes"),
     ],
 )
 def test_refusals_name_the_cause(options, cause):

@@ -8,6 +8,10 @@ from dataclasses import dataclass
 
 from voronet.minimize.gradient.training import Optimiser
 
+_DISTILLING = Optimiser(rate=0.3, q=0.3, decay=0.002, shrinkage=0.5)
+_SHARPENING = Optimiser(rate=0.15, q=0.7, decay=0.002, shrinkage=0.5)
+_MEMORISING = Optimiser(rate=0.3, decay=0.015, shrinkage=0.5)
+
 
 @dataclass(frozen=True)
 class TransferSettings:
@@ -30,8 +34,8 @@ class TransferSettings:
 class DistillationSettings:
     """The search for `keep="accuracy"` and for a frontier."""
 
-    optimiser: Optimiser = Optimiser(rate=0.3, q=0.3, decay=0.002, shrinkage=0.5)
-    sharpening: Optimiser = Optimiser(rate=0.15, q=0.7, decay=0.002, shrinkage=0.5)
+    optimiser: Optimiser = _DISTILLING
+    sharpening: Optimiser = _SHARPENING
     link_penalty: float = 6e-5  # the share of rows that a link must gain
     pruning_rows: int = 50_000
     polishing_bits: int = 400_000_000  # rows times planes
@@ -45,7 +49,7 @@ class DistillationSettings:
 class LocalSearchSettings:
     """The search for `keep="training"`."""
 
-    optimiser: Optimiser = Optimiser(rate=0.3, decay=0.015, shrinkage=0.5)
+    optimiser: Optimiser = _MEMORISING
     transfer_share: float = 0.3  # of a full transfer set
     epochs: int = 8  # each with more weight on the rows still missed
     synthetic_a_row: int = 2  # in the first epoch

@@ -1,4 +1,4 @@
-"""The transfer set of a distillation: SMOTE-like rows around the real ones, labelled by a teacher."""
+"""A transfer set for distillation: SMOTE-like rows around the real ones, labelled by a teacher."""
 
 from typing import NamedTuple
 

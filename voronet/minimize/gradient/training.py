@@ -1,7 +1,7 @@
 """Moves a network's planes, by gradient descent on its softened form. Cells and links stay."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,7 +18,8 @@ _VALUES_AT_ONCE = 1 << 19
 _PRODUCTS_AT_ONCE = 1 << 28  # between two checkpoints
 
 
-class Optimiser(NamedTuple):
+@dataclass(frozen=True)
+class Optimiser:
     """The settings of one descent."""
 
     rate: float = 0.3  # the first step, as a change in the sums of the rows that bear on a plane

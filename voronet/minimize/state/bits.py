@@ -76,7 +76,7 @@ def critical(
     earlier_cover: np.ndarray,
     row_weights: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Of the rows `near` a cell of this priority, those that are right or wrong by its firing alone.
+    """Of the rows `near` a cell, those that are right or wrong by its firing alone.
 
     Returns them and their groups, in the arrays given, and what firing gains for each.
     """

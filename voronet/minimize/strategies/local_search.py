@@ -1,6 +1,7 @@
 """Iterated local search that keeps every row: shrink, retrain with boosting, repair, prune."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -91,7 +92,7 @@ def _retrain(
         n_synthetic = int(draws * settings.synthetic_a_row * fade)
         synthetic = n + rng.integers(len(transfer.codes), size=n_synthetic)
         picks = rng.permutation(np.append(real, synthetic))
-        optimiser = settings.optimiser._replace(decay=settings.optimiser.decay * fade)
+        optimiser = replace(settings.optimiser, decay=settings.optimiser.decay * fade)
         coverage = Coverage(train(network, both, picks, optimiser), table, row_weights.copy())
         rewiring.relink(coverage, penalty=0.5 if costs.link < costs.plane else 4)
         network = coverage.network()

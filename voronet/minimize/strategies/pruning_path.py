@@ -26,7 +26,7 @@ _UNITS = OBJECTIVES["units"]
 
 
 class Candidate(NamedTuple):
-    """A size that was tried: a network for each fold, and the validation rows that they have right."""
+    """A size that was tried: a network for each fold, and their validation results."""
 
     network: Network  # the largest of them
     right: np.ndarray
