@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voronet.support import simd
-from voronet.support.jit import borrowing, kernel
+from voronet.support.jit import inline_no_refcount, kernel
 
 BLOCK = 64  # rows, one a lane
 BATCH = 4 * BLOCK
@@ -57,7 +57,7 @@ class AdamState(NamedTuple):
     second_moment: np.ndarray  # (planes,)
 
 
-@borrowing
+@inline_no_refcount
 def _depths(
     net: SoftNetwork, rows: np.ndarray, priorities: np.ndarray, picks: np.ndarray, work: Workspace
 ) -> None:
