@@ -118,3 +118,14 @@ def test_an_unmet_request_leaves_no_unminimised_model():
 
 def test_one_row_is_refused_in_the_words_of_scikit_learn():
     check_fit2d_1sample("VoronoiClassifier", VoronoiClassifier(minimize="accuracy"))
+
+
+def test_a_budget_drops_classes_only_if_asked_to():
+    labels = np.arange(200) % 5
+    rows = labels[:, None] + np.random.default_rng(0).normal(scale=0.05, size=(200, 1))
+    classifier = VoronoiClassifier(minimize="accuracy", max_units=2, n_jobs=1)
+    with pytest.raises(ValueError, match="keep_classes=False"):
+        classifier.fit(rows, labels)
+    with pytest.warns(UserWarning, match="class"):
+        classifier.set_params(keep_classes=False).fit(rows, labels)
+    assert len(set(classifier.predict(rows))) == 2

@@ -36,6 +36,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         Replace the model by a far smaller network that keeps this; see `Model.minimize`.
     max_units : int, optional
     tolerance : float, optional
+    keep_classes : bool
         As for `Model.minimize`.
     random_state : int, RandomState, Generator or None
     n_jobs : int, optional
@@ -69,6 +70,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         tolerance: float | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
+        keep_classes: bool = True,
     ) -> None:
         self.n_prototypes = n_prototypes
         self.method = method
@@ -80,6 +82,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         self.tolerance = tolerance
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.keep_classes = keep_classes
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train the prototypes, if any, and compile the model."""
@@ -109,6 +112,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
                 self.minimize,
                 tolerance=self.tolerance,
                 max_units=self.max_units,
+                keep_classes=self.keep_classes,
                 random_state=self.random_state,
                 n_jobs=self.n_jobs,
             )
