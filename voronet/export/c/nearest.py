@@ -78,7 +78,7 @@ def _arrange(storage: Storage, order: np.ndarray) -> tuple[np.ndarray, np.ndarra
             middle = (low + high) // 2
             members = order[low:high].ravel()
             axis, lower, upper = split(table, members, order[low:middle].size, weights)
-            order[low:high].flat = np.r_[lower, upper]
+            order[low:high] = np.r_[lower, upper].reshape(high - low, -1)
             axes[middle] = axis
             cuts[middle] = table[upper[0], axis]
             pending += [(low, middle), (middle, high)]

@@ -53,7 +53,8 @@ class FilterFrame:
 
     def parts(self) -> Iterator[np.ndarray]:
         """All the points `placed`, a few at a time."""
-        return (self.placed(part) for part in chunks(*self.points.shape, 1 << 21))
+        n, d = self.points.shape
+        return (self.placed(part) for part in chunks(n, d, 1 << 21))
 
     def columns(self, g: Graph, rows: Rows) -> str:
         """Rows as float32 columns in the frame."""
