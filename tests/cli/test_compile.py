@@ -135,6 +135,7 @@ def test_a_refusal_is_one_line_and_harms_no_file(cli, arguments, message):
         "--prototypes 5 --metric cosine",
         "--separator ab",
         "--seed 1",
+        "--no-keep-classes",
         "--max-units 9",
         "--time-limit 5",
         "--tolerance 0.1 --minimize training",

@@ -73,5 +73,12 @@ def test_a_frontier_saves_each_of_its_models(cli, blobs):
             right = cli.labels(f"{file['path']} {table}") == read_csv(table)[1]
             assert stated["accuracy"] == right.mean()
     printed = cli.ok(line)
-    assert printed.split()[:4] == ["units", "planes", "cells", "links"]
+    assert printed.split()[:7] == ["labels", "column", "'k'", "units", "planes", "cells", "links"]
     assert printed.count("Accuracy on b.csv with") == len(report["points"])
+
+
+def test_classes_are_lost_only_on_request(cli, blobs):
+    line = "compile a.csv --minimize accuracy --max-units 2 --jobs 1 -o m.vnet"
+    assert "--no-keep-classes" in cli.refusal(line)
+    cli.ok(f"{line} --no-keep-classes")
+    assert len(set(cli.labels("m.vnet a.csv"))) == 2

@@ -38,6 +38,9 @@ from voronet.support import choices
     metavar="SHARE",
     help="The accuracy that may be lost.  [default: 0.01, unless --max-units is given]",
 )
+@click.option(
+    "--no-keep-classes", is_flag=True, help="Let a small network lose most of a rare class."
+)
 @searching
 @judging
 @options.reading
@@ -49,6 +52,7 @@ def command(
     keep: str | None,
     max_units: int | None,
     tolerance: float | None,
+    no_keep_classes: bool,
     search: SearchOptions,
     held_out: HeldOutFiles,
     as_json: bool,
@@ -60,6 +64,10 @@ def command(
     LVQ_PAK's .dat. Without -o, the report is printed and nothing is written.
     """
     goal = given(max_units=max_units, tolerance=tolerance, **vars(search))
+    if no_keep_classes:
+        if keep != "accuracy":
+            raise click.UsageError("--no-keep-classes needs --minimize accuracy.")
+        goal["keep_classes"] = False
     _refuse_idle_options(keep, fit_options, given(**goal, validation=held_out.validation))
     outputs.check(data, held_out.validation, held_out.test, network=keep is not None)
 

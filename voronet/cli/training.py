@@ -93,4 +93,14 @@ def shrink(method: Callable[..., Any], tables: Splits, options: FitOptions, **se
     validation = other and (other.values, other.labels)
     settings |= given(validation=validation, random_state=options.seed)
     with train.locating():
-        return method(train.values, train.labels, **settings)
+        try:
+            return method(train.values, train.labels, **settings)
+        except ValueError as error:
+            error.args = tuple(_as_flags(part) for part in error.args)
+            raise
+
+
+def _as_flags(text: Any) -> Any:
+    """The library's cure, as it is typed on the command line."""
+    is_text = isinstance(text, str)
+    return text.replace("keep_classes=False", "--no-keep-classes") if is_text else text

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from voronet import limits
-from voronet.core.labels import as_plain, find_classes, identity
+from voronet.core.labels import as_plain, identity
 from voronet.core.validation import RowError, as_labels
 from voronet.io.tables.cells import loose
 
@@ -96,6 +96,3 @@ def as_cell(label: Any) -> str:
     if not text or text != text.strip() or re.search(r'[",;\t\r\n]', text):
         return '"' + text.replace('"', '""') + '"'
     return text
-
-
-places = find_classes  # SHIM
