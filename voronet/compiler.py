@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voronet import limits
+from voronet import limits, reduction
 from voronet.core import validation
 from voronet.core.codebook import Codebook
 from voronet.core.embedding import Embedding
@@ -15,9 +15,10 @@ from voronet.core.network import Network
 from voronet.core.precision import digest, round_origin
 from voronet.core.provenance import Keeps, Provenance
 from voronet.core.scaling import standardiser
+from voronet.core.vote import Vote
 from voronet.io.atomic import FilePath
 from voronet.model import Model
-from voronet.reduction import condense, merge_repeats
+from voronet.outliers import with_outliers
 from voronet.rules import NearestRule, rule_for
 from voronet.search.costs import INDEXED_ROWS
 
@@ -25,18 +26,37 @@ _FAR_OFFSET = 1024  # in units of a feature's range
 
 
 def compile(
-    X: Any, y: Any, *, metric: str = "euclidean", scale: bool = False, prepare: bool = True
+    X: Any,
+    y: Any,
+    *,
+    n_neighbors: int = 1,
+    weights: str = "uniform",
+    metric: str = "euclidean",
+    scale: bool = False,
+    condense: bool = True,
+    max_distance: float | None = None,
+    reject_rate: float | None = None,
+    outlier_label: Any = None,
+    prepare: bool = True,
 ) -> Model:
-    """Compile the exact nearest-neighbour classifier of a labelled table.
+    """Compile the exact k-nearest-neighbour classifier of a labelled table.
 
     Parameters
     ----------
     X : array or data frame of shape (rows, features)
     y : array of shape (rows,)
         Labels of any one sortable type.
-    metric : "euclidean" or "cosine"
+    n_neighbors : int
+    weights : "uniform" or "distance"
+        Each neighbour has one vote, or one over its distance.
+    metric : "euclidean", "cosine" or "manhattan"
     scale : bool
         Measure distances after standardising each feature. The model still takes raw rows.
+    condense : bool
+        Drop the interior points that the label does not need. `kneighbors` and `class_distances`
+        need them.
+    max_distance, reject_rate, outlier_label : optional
+        As for `Model.with_outliers`.
     prepare : bool
         Make a large model ready for fast `predict` now. Turn it off if you will only export.
 
@@ -54,17 +74,25 @@ def compile(
     require_integers_apart(X, rows, labels)
     scaling = standardiser(rows, metric) if scale and rows.size else Embedding()
     book = Codebook(
-        rows, labels, shift=scaling.shift, matrix=scaling.matrix, metric=metric, feature_names=names
+        rows,
+        labels,
+        shift=scaling.shift,
+        matrix=scaling.matrix,
+        metric=metric,
+        feature_names=names,
+        vote=Vote(n_neighbors, weights),
     )
+    if not (max_distance is None and reject_rate is None and outlier_label is None):
+        book = with_outliers(book, max_distance, reject_rate, outlier_label)
     provenance = Provenance(Keeps.BOUNDARY, table=digest(rows), scaled=bool(scale))
-    return _compile_codebook(book, prepare, provenance)
+    return _compile_codebook(book, provenance, condense, prepare)
 
 
-def convert(source: Any, X: Any = None, y: Any = None) -> Model:
+def convert(source: Any, X: Any = None, y: Any = None, *, condense: bool = True) -> Model:
     """Compile a `Codebook`, a `Network`, or a fitted model that classifies by nearest point.
 
     The rows `X` and labels `y` label, by vote, a source that has no labels of its own. A source
-    that cannot be reproduced exactly is refused with a `ValueError`.
+    that cannot be reproduced exactly is refused with a `ValueError`. `condense` is as for `compile`.
     """
     if isinstance(source, Model | Network):
         if X is not None or y is not None:
@@ -74,7 +102,7 @@ def convert(source: Any, X: Any = None, y: Any = None) -> Model:
         from voronet.adapters import as_codebook
 
         source = as_codebook(source, X, y)
-    return _compile_codebook(_recentre(source), True, Provenance(Keeps.BOUNDARY))
+    return _compile_codebook(_recentre(source), Provenance(Keeps.BOUNDARY), condense, True)
 
 
 def load(path: FilePath) -> Model:
@@ -102,11 +130,13 @@ def _recentre(book: Codebook) -> Codebook:
     return replace(book, shift=centre, offset=None) if far else book
 
 
-def _compile_codebook(book: Codebook, prepare: bool, provenance: Provenance) -> Model:
+def _compile_codebook(
+    book: Codebook, provenance: Provenance, condense: bool, prepare: bool
+) -> Model:
     """Merge repeated points and drop interior ones; the boundary stays as it is."""
     n = len(book.points)
-    merged, conflicts = merge_repeats(book)
-    kept = condense(merged)
+    merged, conflicts = reduction.merge_repeats(book)
+    kept = reduction.condense(merged) if condense else merged
     provenance = replace(provenance, rows=n, conflicts=conflicts)
     # Users will ask about rows like all of the table's, not only like those at the boundary.
     table = None if kept is merged else book.decode(np.arange(n))

@@ -62,6 +62,54 @@ class Model:
         """
         return self._labeller.label(X, n_jobs)
 
+    def predict_proba(self, X: Any, n_jobs: int | None = None) -> np.ndarray:
+        """Each class's probability, of shape (rows, classes). The largest is the label's.
+
+        They are a vote's shares, or for trained prototypes calibrated on held-out rows. An
+        outlier's are all 0.
+        """
+        return self._rule.predict_proba(X, n_jobs)
+
+    def class_distances(self, X: Any, n_jobs: int | None = None) -> np.ndarray:
+        """The distance to each class's nearest base point, of shape (rows, classes).
+
+        Distances are in scikit-learn's units for the metric, after any affine map.
+        """
+        return self._rule.class_distances(X, n_jobs)
+
+    def kneighbors(
+        self, X: Any, n_neighbors: int | None = None, n_jobs: int | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The distances to the nearest base points, and their rows in the table given.
+
+        Both have shape (rows, n_neighbors), nearest first; by default as many as vote.
+        """
+        return self._rule.kneighbors(X, n_neighbors, n_jobs)
+
+    def with_outliers(
+        self,
+        max_distance: float | None = None,
+        *,
+        reject_rate: float | None = None,
+        X: Any = None,
+        outlier_label: Any = None,
+    ) -> "Model":
+        """A new model that gives rows far from every base point a label of their own.
+
+        Parameters
+        ----------
+        max_distance : float, optional
+            A row further than this from every base point is an outlier.
+        reject_rate : float, optional
+            Choose the distance instead, so that at most this share of known rows is rejected.
+        X : array or data frame, optional
+            Known rows that are no base points, for `reject_rate`. By default each of a compiled
+            table's rows is left out in turn.
+        outlier_label : text or a number, optional
+            By default -1 beside numbers, and "unknown" beside other labels.
+        """
+        return Model(self._rule.with_outliers(max_distance, reject_rate, outlier_label, X))
+
     def prepare(self, dtype: Any = None) -> "Model":
         """Load the compiled kernels for rows of `dtype` now, and return the model.
 
@@ -177,6 +225,8 @@ class Model:
         form: str = "auto",
         dtype: Any = None,
         *,
+        outputs: Sequence[str] = (),
+        opset: int | None = None,
         string_labels: bool = True,
     ) -> "onnx.ModelProto":
         """The model in ONNX, also written to `path` if one is given.
@@ -187,6 +237,10 @@ class Model:
             "layers" is the literal threshold network; "auto" is the fastest of the others.
         dtype : float32 or float64, optional
             The type of the input `X`; by default the model's.
+        outputs : list of "probabilities", "class_distances" and "neighbors"
+            Outputs beyond `label` and `class_index`; `neighbors` brings `neighbor_distances`.
+        opset : int, optional
+            The version of the operators, 13 or more, to match a graph that this one will join.
         string_labels : bool
             If False, text labels are left out of the graph and `label` is the class index, for
             runtimes that have no string tensors.

@@ -1,5 +1,7 @@
 """Fewer base points with the same boundary: repeats are merged, and interior points dropped."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from voronet.core.codebook import Codebook
@@ -21,9 +23,11 @@ _LEAST_GAP = 16 * ROUNDOFF64 / min(EPSILON.values())
 def merge_repeats(book: Codebook) -> tuple[Codebook, int]:
     """Each distinct point once, with its majority class; and how many had several classes.
 
-    A quantiser keeps every point, since its labels are their numbers.
+    In a vote, each copy counts. A quantiser keeps them too, since its labels are their numbers.
     """
     _require_measurable(book)
+    if book.vote.n_neighbors > 1:
+        return book, 0
     rows, codes, conflicts = distinct_points(book.search_space.points, book.codes)
     is_quantiser = np.array_equal(book.labels, np.arange(len(book.labels)))
     if is_quantiser or len(rows) == len(book.points):
@@ -33,21 +37,29 @@ def merge_repeats(book: Codebook) -> tuple[Codebook, int]:
 
 def condense(book: Codebook) -> Codebook:
     """Voronoi condensing: only the distinct points whose cells touch another class's."""
-    if (book.codes == book.codes[0]).all():
-        return book.select(np.arange(1), book.codes[:1])
-    if book.sites.shape[1] > CONDENSED_DIMENSIONS:
+    if not book.vote.is_nearest_label or book.vote.calibration:
         return book
+    rows = _boundary_points(book)
+    if rows is None or len(rows) == len(book.points):
+        return book
+    return replace(book.select(rows, book.codes[rows]), condensed=True)
+
+
+def _boundary_points(book: Codebook) -> np.ndarray | None:
+    """The points that draw the boundary, or None if they cannot be told from the others."""
+    if (book.codes == book.codes[0]).all():
+        return np.arange(1)
+    if book.sites.shape[1] > CONDENSED_DIMENSIONS or not book.embedding.metric.has_planar_bisectors:
+        return None
     from voronet.tessellation import relevant_points
 
     space = book.search_space
     is_rounded = space.weights is not None and book.n_features > 1  # on a line, only order counts
     points = book.sites if is_rounded else space.points
     if len(distinct_points(points, book.codes).rows) < len(points):
-        return book
+        return None
     rows = np.arange(len(points))[relevant_points(points, book.codes)]
-    if len(rows) == len(points) or (is_rounded and _is_blurred(points[rows], book.codes[rows])):
-        return book
-    return book.select(rows, book.codes[rows])
+    return None if is_rounded and _is_blurred(points[rows], book.codes[rows]) else rows
 
 
 def _is_blurred(points: np.ndarray, codes: np.ndarray) -> bool:

@@ -11,10 +11,12 @@ from voronet import limits
 from voronet.core import validation
 from voronet.core.embedding import Embedding, Metric
 from voronet.core.integers import require_integers_apart
-from voronet.core.labels import find_classes
+from voronet.core.labels import default_outlier_label, find_classes, with_label
 from voronet.core.precision import LARGEST_VALUE, NO_CLASS
 from voronet.core.validation import Names, RowError, as_parameter, frozen
+from voronet.core.vote import Vote
 from voronet.support.arrays import row_keys
+from voronet.support.parameters import require_count
 
 
 class SearchSpace(NamedTuple):
@@ -33,7 +35,7 @@ class SearchSpace(NamedTuple):
 class Codebook:
     """Labelled base points: a nearest-neighbour classifier and a vector quantiser.
 
-    Distances are Euclidean after the affine map ``z = (x - shift) @ matrix + offset`` and, for
+    Distances are measured after the affine map ``z = (x - shift) @ matrix + offset`` and, for
     the cosine metric, after scaling ``z`` to unit length.
 
     Parameters
@@ -47,13 +49,16 @@ class Codebook:
     offset : array of shape (k,), optional
     mapped : bool
         Whether `points` have been through the affine map already, and so have k columns.
-    metric : "euclidean" or "cosine"
+    metric : "euclidean", "cosine" or "manhattan"
     classes : array, optional
         All labels, sorted, if there are some that no point has.
     feature_names : sequence of str, optional
         By default the data frame's.
     dtype : float32 or float64, optional
         The input type of exported files. By default float32 only if `points` are.
+    vote, table_rows, condensed : optional
+        What `compile` and `convert` note: how neighbours vote, each point's row in the table
+        given, and whether interior points were dropped.
 
     Attributes
     ----------
@@ -79,6 +84,9 @@ class Codebook:
     classes: np.ndarray
     feature_names: Names
     dtype: np.dtype
+    vote: Vote
+    table_rows: np.ndarray | None
+    condensed: bool
     embedding: Embedding = field(init=False)
     sites: np.ndarray = field(init=False)
     codes: np.ndarray = field(init=False)
@@ -96,6 +104,9 @@ class Codebook:
         classes: Any = None,
         feature_names: Sequence[str] | None = None,
         dtype: DTypeLike | None = None,
+        vote: Vote | None = None,
+        table_rows: ArrayLike | None = None,
+        condensed: bool = False,
     ) -> None:
         if feature_names is None and not mapped:
             feature_names = validation.column_names(points)
@@ -114,6 +125,7 @@ class Codebook:
         require_integers_apart(points, rows, self.codes)
         vars(self).update(feature_names=validation.as_names(feature_names, self.n_features))
         self._set_sites()
+        self._set_vote(vote or Vote(), table_rows, condensed)
 
     def _set_embedding(self, shift: Any, matrix: Any, offset: Any) -> None:
         d = k = self.points.shape[1]
@@ -149,6 +161,38 @@ class Codebook:
         sites.flags.writeable = False
         vars(self).update(sites=sites)
 
+    def _set_vote(self, vote: Vote, table_rows: ArrayLike | None, condensed: bool) -> None:
+        n = len(self.points)
+        vars(self).update(condensed=bool(condensed))
+        self.require_neighbours(vote.n_neighbors)
+        if not vote.is_nearest_label or vote.calibration:
+            self.require_interior("a vote, max_distance or calibration")
+        if vote.max_distance is not None:
+            label = vote.outlier_label
+            label = default_outlier_label(self.classes) if label is None else label
+            vote = replace(vote, outlier_label=validation.as_outlier_label(label))
+        if table_rows is not None:
+            table_rows = frozen(table_rows, np.int64)
+            if table_rows.shape != (n,):
+                raise ValueError(f"table_rows has shape {table_rows.shape}, not {(n,)}")
+        vars(self).update(vote=vote, table_rows=table_rows)
+
+    def require_neighbours(self, k: int) -> None:
+        """Refuse more neighbours than there are points."""
+        require_count("n_neighbors", k)
+        if k > len(self.points):
+            raise ValueError(
+                f"n_neighbors is {k}, but there are only {len(self.points)} base points; lower it"
+            )
+
+    def require_interior(self, need: str) -> None:
+        """Refuse what measures distances, if the points far from the boundary are gone."""
+        if self.condensed:
+            raise ValueError(
+                f"{need} needs the interior points that this model has dropped; compile or "
+                "convert it again with condense=False"
+            )
+
     def __repr__(self) -> str:
         size = f"{len(self.points)} points, {self.n_features} features, {len(self.classes)} classes"
         return f"<Codebook: {size}>"
@@ -157,6 +201,13 @@ class Codebook:
     def n_features(self) -> int:
         """The width of the user's rows."""
         return int(self.points.shape[1] if self.matrix is None else len(self.matrix))
+
+    @property
+    def answers(self) -> np.ndarray:
+        """What `predict` can give: the classes and then, with a `max_distance`, the outliers'."""
+        if self.vote.max_distance is None:
+            return self.classes
+        return with_label(self.classes, self.vote.outlier_label)
 
     @property
     def search_space(self) -> SearchSpace:
@@ -172,7 +223,9 @@ class Codebook:
 
     def select(self, rows: np.ndarray, codes: np.ndarray) -> "Codebook":
         """The codebook of these rows alone, their classes set to `codes`."""
-        return replace(self, points=self.points[rows], labels=self.classes[codes])
+        numbers = rows if self.table_rows is None else self.table_rows[rows]
+        labels = self.classes[codes]
+        return replace(self, points=self.points[rows], labels=labels, table_rows=numbers)
 
     def encode(self, X: Any) -> np.ndarray:
         """The number of each row's nearest point, in the smallest unsigned type that holds it."""

@@ -26,6 +26,14 @@ class Metric:
     def is_rotation_invariant(self) -> bool:
         return self.power == 2
 
+    def reported(self, distances: np.ndarray) -> np.ndarray:
+        """Distances between embedded rows in scikit-learn's units: a chord becomes 1 - cos."""
+        return np.square(distances) / 2 if self.normalises else distances
+
+    def measured(self, distance: float) -> float:
+        """The reverse of `reported`."""
+        return (2 * distance) ** 0.5 if self.normalises else distance
+
     @staticmethod
     def named(name: str) -> "Metric":
         require_choice("metric", name, METRIC_NAMES)
@@ -34,7 +42,8 @@ class Metric:
 
 EUCLIDEAN = Metric("euclidean", normalises=False, power=2)
 COSINE = Metric("cosine", normalises=True, power=2)
-METRICS = {metric.name: metric for metric in (EUCLIDEAN, COSINE)}
+MANHATTAN = Metric("manhattan", normalises=False, power=1)
+METRICS = {metric.name: metric for metric in (EUCLIDEAN, COSINE, MANHATTAN)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,6 +47,25 @@ def class_indices(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
     return codes
 
 
+def default_outlier_label(classes: np.ndarray) -> Any:
+    """-1 beside numbers, and "unknown" beside other labels."""
+    label = -1 if classes.dtype.kind in "iuf" else "unknown"
+    if find_classes(np.array([label]), classes)[0] != NO_CLASS:
+        raise ValueError(f"{label!r} is one of the classes; give outliers an outlier_label")
+    return label
+
+
+def with_label(classes: np.ndarray, label: Any) -> np.ndarray:
+    """The classes and then `label`, in a type that changes none of them."""
+    extra = np.array([label])
+    kinds = {classes.dtype.kind, extra.dtype.kind}
+    if len(kinds) == 1 or kinds <= set("iuf"):
+        joined = np.append(classes, extra)
+        if classes.dtype.kind in "f" + joined.dtype.kind or joined.dtype.kind == "i":
+            return joined
+    return np.array([*classes.tolist(), label], dtype=object)
+
+
 def _values(labels: np.ndarray) -> list[Any]:
     """Python values; dates and durations as the text that ONNX files hold."""
     return (labels.astype(str) if labels.dtype.kind in "Mm" else labels).tolist()

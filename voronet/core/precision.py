@@ -20,6 +20,7 @@ EPSILON = {np.dtype("float64"): 1e-6, np.dtype("float32"): 1e-3}
 CONDENSED_DIMENSIONS = 3
 
 NO_CLASS = -1  # the class index of a row that is not valid
+OUTLIER = -2  # and of one that is beyond `max_distance`
 
 # The largest relative error of one rounding.
 ROUNDOFF32 = 2.0**-24
@@ -91,7 +92,7 @@ def majorities(groups: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.nd
 class Distinct(NamedTuple):
     """The distinct points of a table."""
 
-    rows: np.ndarray  # where each first occurs, ascending
+    rows: np.ndarray  # where each first occurs with that class, ascending
     codes: np.ndarray  # its class: the majority of its copies, then the first class
     conflicts: int  # how many of them occur with more than one class
 
@@ -104,8 +105,10 @@ def distinct_points(points: np.ndarray, codes: np.ndarray) -> Distinct:
     for at in range(1, len(order), 4096):
         run = keys[order[at - 1 : at + 4096]]
         starts[at : at + 4096] = run[1:] != run[:-1]
-    _, winners, rivals = majorities(np.cumsum(starts) - 1, codes[order])
-    rows = order[starts]
+    groups = np.cumsum(starts) - 1
+    _, winners, rivals = majorities(groups, codes[order])
+    agreeing = np.flatnonzero(codes[order] == winners[groups])
+    rows = order[agreeing[np.diff(groups[agreeing], prepend=-1) > 0]]
     ascending = np.argsort(rows)
     return Distinct(rows[ascending], winners[ascending], int(np.sum(rivals > 1)))
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from voronet.core.precision import EPSILON
 from voronet.core.provenance import Provenance
+from voronet.core.vote import Vote
 
 
 class Size(NamedTuple):
@@ -21,6 +22,7 @@ class Size(NamedTuple):
     network_built: bool = True
     metric: str | None = None
     points: int | None = None
+    vote: Vote | None = None
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,17 @@ class Summary:
     lost_classes: Sequence[str] = ()  # those whose rows minimising mostly lost
     table: str | None = None  # as in `Provenance`
     scaled: bool = False
+    n_neighbors: int = 1  # this and the next three are as in `compile`
+    weights: str = "uniform"
+    max_distance: float | None = None
+    outlier_label: str | float | None = None
 
     @classmethod
     def of(
         cls, features: int, classes: int, dtype: np.dtype, size: Size, provenance: Provenance
     ) -> Self:
         estimate = provenance.estimate
+        vote = size.vote or Vote()
         return cls(
             keeps=provenance.keeps.value,
             features=features,
@@ -74,6 +81,10 @@ class Summary:
             lost_classes=list(provenance.lost_classes),
             table=provenance.table,
             scaled=provenance.scaled,
+            n_neighbors=vote.n_neighbors,
+            weights=vote.weights,
+            max_distance=vote.max_distance,
+            outlier_label=vote.outlier_label,
         )
 
     @classmethod
@@ -89,6 +100,9 @@ class Summary:
         if self.metric is None:
             return self.keeps
         factor = f"1 + {EPSILON[np.dtype(self.dtype)]:g}"
+        if self.n_neighbors > 1:
+            voters = f"the {self.n_neighbors} nearest base points"
+            return f"{self.keeps}: the vote of {voters}, ranked to within a factor of {factor}"
         return f"{self.keeps}: the label of a base point within {factor} of the nearest distance"
 
     def as_dict(self) -> dict[str, Any]:
@@ -104,6 +118,10 @@ class Summary:
             lines["lost classes"] = ", ".join(self.lost_classes)
         if self.metric is not None:
             lines["metric"] = self.metric + (", on standardised features" if self.scaled else "")
+        if self.n_neighbors > 1:
+            lines["vote"] = f"{self.n_neighbors} neighbours, {self.weights} weights"
+        if self.max_distance is not None:
+            lines["outliers"] = f"{self.outlier_label!r} beyond a distance of {self.max_distance:g}"
         if self.rows is not None:
             lines["base points"] = f"{self.relevant_points:,} kept of {self.rows:,}"
         if self.conflicts:

@@ -177,6 +177,16 @@ def _require_characters(labels: np.ndarray) -> None:
             raise ValueError(f"the label {label!r} is not valid text; {cure}") from None
 
 
+def as_outlier_label(label: Any) -> str | int | float:
+    """Check the label of outliers. Unlike a class, it may be NaN."""
+    label = label.item() if isinstance(label, np.generic) else label
+    if isinstance(label, float):
+        return label
+    if not isinstance(label, str | int):
+        raise ValueError(f"outlier_label must be text or a number, not {label!r}")
+    return as_classes([label]).item()
+
+
 def require_categorical(labels: np.ndarray) -> None:
     """Refuse labels that are measurements: fractions, most of which occur once."""
     if labels.dtype.kind != "f" or len(labels) < _FEWEST_MEASUREMENTS or not (labels % 1).any():

@@ -1,8 +1,5 @@
 """Why a row gets its label, and how far it may move without losing it."""
 
-from typing import Any
-
-from voronet.core.codebook import Codebook
 from voronet.explanation.cells import explain_by_cell
 from voronet.explanation.points import explain_by_point
 from voronet.explanation.result import BasePoint, Explanation, Inequality

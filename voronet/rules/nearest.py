@@ -9,6 +9,7 @@ from voronet.core.network import Network
 from voronet.core.precision import stored_bytes
 from voronet.core.provenance import Keeps, Provenance
 from voronet.core.summary import Size
+from voronet.outliers import with_outliers
 from voronet.rules.rule import Rule
 from voronet.search import Plan, Searcher
 
@@ -47,7 +48,7 @@ class NearestRule(Rule):
 
             bounds = size_bound(np.bincount(book.codes), book.sites.shape[1])
             units = Size(size, *bounds, depth=2, network_built=False)
-        return units._replace(metric=book.metric, points=len(book.points))
+        return units._replace(metric=book.metric, points=len(book.points), vote=book.vote)
 
     def require_input_type(self, dtype: np.dtype) -> None:
         super().require_input_type(dtype)
@@ -67,6 +68,14 @@ class NearestRule(Rule):
         moved = (rounded != points).any(axis=1)
         label = self.labeller.label
         return np.array_equal(label(rounded[moved]), label(points[moved]))
+
+    def with_outliers(
+        self, max_distance: float | None, reject_rate: float | None, label: Any, X: Any
+    ) -> "NearestRule":
+        if X is None and reject_rate is not None and self.provenance.table is None:
+            raise ValueError("this model's base points may be prototypes; give known rows as X")
+        book = with_outliers(self.source, max_distance, reject_rate, label, X)
+        return NearestRule(book, self.provenance)
 
     def network(self) -> Network:
         if self._network is None:

@@ -27,6 +27,7 @@ class Rule(ABC):
     Each method loads the package that does its work only when it is called.
     """
 
+    description: str
     codebook: Codebook | None = None
 
     def __init__(self, source: Source, provenance: Provenance, engine: Engine) -> None:
@@ -47,6 +48,28 @@ class Rule(ABC):
                 f"in dtype float32 this model would not keep {self.provenance.keeps}; export as "
                 "float64, or compile and minimise float32 rows"
             )
+
+    def predict_proba(self, X: Any, n_jobs: int | None) -> np.ndarray:
+        raise self._lacks("probabilities")
+
+    def class_distances(self, X: Any, n_jobs: int | None) -> np.ndarray:
+        raise self._lacks("distances")
+
+    def kneighbors(
+        self, X: Any, k: int | None, n_jobs: int | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        raise self._lacks("neighbours")
+
+    def with_outliers(
+        self, max_distance: float | None, reject_rate: float | None, label: Any, X: Any
+    ) -> "Rule":
+        raise self._lacks("distances")
+
+    def _lacks(self, what: str) -> ValueError:
+        return ValueError(
+            f"{self.description} gives labels only, and has no {what}; ask the model of base "
+            "points that it was made from, or prototypes from voronet.LVQ"
+        )
 
     @abstractmethod
     def size(self) -> Size:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 
 class ThresholdRule(Rule):
+    description = "a threshold network"
     source: Network
 
     def __init__(self, network: Network, provenance: Provenance | None = None) -> None:

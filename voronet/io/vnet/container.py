@@ -56,6 +56,10 @@ def _read(archive: zipfile.ZipFile) -> schema.Saved:
         raise ValueError("its header is of another format")
     if header["version"] > schema.VERSION:
         raise _NewerVersion(header["version"])
+
+    def read_entry(name: str) -> np.ndarray:
+        return read_array(archive, f"{name}.npy")
+
     for version in range(header["version"], schema.VERSION):
-        header = migrations.FROM_VERSION[version](header)
-    return schema.decode(header, lambda name: read_array(archive, f"{name}.npy"))
+        header = migrations.FROM_VERSION[version](header, read_entry)
+    return schema.decode(header, read_entry)

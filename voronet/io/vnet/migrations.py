@@ -7,7 +7,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 Header = dict[str, Any]
+ReadArray = Callable[[str], np.ndarray]
 
 _V1_KEEPS = {
     "the whole boundary": "boundary",
@@ -21,7 +24,7 @@ _V1_JUDGED_ON = re.compile(
 )
 
 
-def _from_version_1(old: Header) -> Header:
+def _from_version_1(old: Header, read: ReadArray) -> Header:
     claim = old["claim"]
     header = {key: old[key] for key in ("kind", "dtype", "feature_names")}
     header["provenance"] = {
@@ -41,6 +44,16 @@ def _from_version_1(old: Header) -> Header:
         "mapped": old["mapped"],
         # A part that was absent stood in the header as null.
         "map": [part for part in ("shift", "matrix", "offset") if part not in old],
+        "vote": {
+            "n_neighbors": 1,
+            "weights": "uniform",
+            "max_distance": None,
+            "outlier_label": None,
+            "calibration": None,
+        },
+        # Version 1 did not say which of the table's rows it had kept.
+        "condensed": old["rows"] is not None and old["rows"] > len(read("codes")),
+        "has_table_rows": False,
         "index": old.get("index"),
     }
 
@@ -60,4 +73,4 @@ def version_1_estimate(accuracy: float | None, judged_on: str | None) -> Header 
     }
 
 
-FROM_VERSION: dict[int, Callable[[Header], Header]] = {1: _from_version_1}
+FROM_VERSION: dict[int, Callable[[Header, ReadArray], Header]] = {1: _from_version_1}

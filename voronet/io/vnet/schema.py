@@ -11,7 +11,8 @@ import numpy as np
 from voronet.core.codebook import Codebook
 from voronet.core.network import Network
 from voronet.core.provenance import Estimate, Keeps, Provenance
-from voronet.io.vnet.migrations import Header
+from voronet.core.vote import Calibration, Vote
+from voronet.io.vnet.migrations import Header, ReadArray
 from voronet.search import stored
 from voronet.search.indexes import Plan
 
@@ -19,7 +20,6 @@ FORMAT = "voronet"
 VERSION = 2
 
 Arrays = dict[str, np.ndarray]
-ReadArray = Callable[[str], np.ndarray]
 
 
 class Saved(NamedTuple):
@@ -76,9 +76,14 @@ def _encode_codebook(book: Codebook, plan: Plan | None) -> tuple[Header, Arrays]
         "metric": book.metric,
         "mapped": book.mapped,
         "map": list(affine),
+        "vote": _encode_vote(book.vote),
+        "condensed": book.condensed,
+        "has_table_rows": book.table_rows is not None,
         "index": index,
     }
     arrays = {"points": book.points, "codes": book.codes, **affine}
+    if book.table_rows is not None:
+        arrays["table_rows"] = book.table_rows
     return header, arrays | {f"index/{name}": array for name, array in cached.items()}
 
 
@@ -94,7 +99,31 @@ def _decode_codebook(header: Header, read: ReadArray, shared: dict[str, Any]) ->
         offset=part("offset"),
         mapped=bool(header["mapped"]),
         metric=header["metric"],
+        vote=_decode_vote(header["vote"]),
+        table_rows=read("table_rows") if header["has_table_rows"] else None,
+        condensed=header["condensed"],
         **shared,
+    )
+
+
+def _encode_vote(vote: Vote) -> Header:
+    fitted = vote.calibration
+    return {
+        "n_neighbors": vote.n_neighbors,
+        "weights": vote.weights,
+        "max_distance": vote.max_distance,
+        "outlier_label": vote.outlier_label,
+        "calibration": fitted and [fitted.quadratic, fitted.logarithmic, fitted.floor],
+    }
+
+
+def _decode_vote(stated: Header) -> Vote:
+    return Vote(
+        n_neighbors=stated["n_neighbors"],
+        weights=stated["weights"],
+        max_distance=stated["max_distance"],
+        outlier_label=stated["outlier_label"],
+        calibration=_optional(lambda terms: Calibration(*terms), stated["calibration"]),
     )
 
 
