@@ -12,7 +12,6 @@ from voronet.core.frames import column_names as column_names
 
 FLOAT32, FLOAT64 = np.dtype("float32"), np.dtype("float64")
 _FEWEST_MEASUREMENTS = 8  # fewer labels may each occur once and still be classes
-ZERO_VECTOR = "a zero vector has no cosine distance"
 
 
 class RowError(ValueError):

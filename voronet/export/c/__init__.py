@@ -1,6 +1,5 @@
 """A model as one C99 header that allocates nothing and calls no library."""
 
 from voronet.export.c.header import Header, codebook_header, network_header
-from voronet.export.c.header import make_header as make_header  # SHIM
 
 __all__ = ["Header", "codebook_header", "network_header"]

@@ -59,11 +59,6 @@ def network_header(network: Network, dtype: np.dtype, prefix: str, summary: Summ
     return finish(c, network, summary, guards.static_checks(c))
 
 
-def make_header(source, dtype, prefix, summary):  # type: ignore  # SHIM
-    make = codebook_header if isinstance(source, Codebook) else network_header
-    return make(source, dtype, prefix, summary)
-
-
 def _require_small(numbers: int) -> None:
     if numbers > MOST_NUMBERS:
         raise ValueError(

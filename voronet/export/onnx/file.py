@@ -134,15 +134,3 @@ def _label_table(classes: np.ndarray) -> np.ndarray:
     if classes.dtype.kind == "f":
         return np.append(classes.astype(np.float64), np.nan)
     return np.array([*_plain_labels(classes), ""], dtype=object)
-
-
-def choose_form(form: str, book: Codebook | None) -> str:  # SHIM
-    return "layers" if book is None and form == "auto" else form
-
-
-def assemble(book, network, form, dtype, summary, string_labels=True):  # type: ignore  # SHIM
-    if book is None:
-        return network_to_onnx(network or Network([[1]], [0], [[1]], [0], 0), form, dtype, summary, string_labels)  # fmt: skip  # noqa: E501
-    if network is None:
-        return codebook_to_onnx(book, form, dtype, summary, string_labels)
-    return network_to_onnx(network, form, dtype, summary, string_labels, book.embedding)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from voronet.core import validation
-from voronet.core.embedding import Metric
+from voronet.core.embedding import EUCLIDEAN, Embedding, Metric
 from voronet.export.onnx import checksum, names
 from voronet.export.onnx.reader import OnnxFile
 from voronet.io.atomic import FilePath
@@ -35,7 +35,7 @@ class OnnxModel(OnnxFile):
 
     def _fault(self, row: np.ndarray) -> str:
         """Why a row that was finite as given has no class."""
-        metric = self.summary().metric
-        if metric and Metric.named(metric).normalises and np.isfinite(row).all():
-            return validation.ZERO_VECTOR
+        embedding = Embedding(metric=Metric.named(self.summary().metric or EUCLIDEAN.name))
+        if embedding.metric.normalises and np.isfinite(row).all():
+            return embedding.fault
         return f"its values are too large for {self.dtype}"
