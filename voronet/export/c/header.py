@@ -8,6 +8,7 @@ from textwrap import fill
 import numpy as np
 
 from voronet.core.codebook import Codebook
+from voronet.core.integer_codebook import IntegerCodebook
 from voronet.core.network import Network
 from voronet.core.summary import Summary
 from voronet.export.c import guards
@@ -67,7 +68,7 @@ def _require_small(numbers: int) -> None:
         )
 
 
-def begin(source: Codebook | Network, dtype: np.dtype, prefix: str) -> Listing:
+def begin(source: Codebook | Network | IntegerCodebook, dtype: np.dtype, prefix: str) -> Listing:
     """A listing with the functions for `source`'s labels and names."""
     if not isinstance(prefix, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", prefix):
         raise ValueError(
@@ -81,7 +82,9 @@ def begin(source: Codebook | Network, dtype: np.dtype, prefix: str) -> Listing:
     return c
 
 
-def finish(c: Listing, source: Codebook | Network, summary: Summary, checks: str) -> Header:
+def finish(
+    c: Listing, source: Codebook | Network | IntegerCodebook, summary: Summary, checks: str
+) -> Header:
     """The header of a full listing. `checks` go at its top."""
     ram = c.stack + _CALL_STACK
     body = c.fill(

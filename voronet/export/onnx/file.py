@@ -9,6 +9,7 @@ from onnx import helper, numpy_helper
 
 from voronet.core.codebook import Codebook
 from voronet.core.embedding import Embedding
+from voronet.core.integer_codebook import IntegerCodebook
 from voronet.core.labels import as_plain
 from voronet.core.network import Network
 from voronet.core.summary import Summary
@@ -75,7 +76,7 @@ def _choose_form(form: str, book: Codebook) -> str:
 def wrap(
     classifier: Graph,
     codes: str,
-    source: Codebook | Network,
+    source: Codebook | Network | IntegerCodebook,
     form: str,
     summary: Summary,
     string_labels: bool,

@@ -1,0 +1,136 @@
+"""The search for a shape: best-first steps on short trainings, then successive halving.
+
+Effort is counted in steps, each weighed by the size of its arrays, so a seed fixes the result.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from voronet.integer.committee import taught_by_committee
+from voronet.integer.inputs import Bulk, find_bulk
+from voronet.integer.judging import Marks, mark
+from voronet.integer.lessons import Lessons
+from voronet.integer.shapes import TAILS, Shape, ShapeSpace
+from voronet.integer.starts import start
+from voronet.integer.student import Student
+from voronet.integer.training import Outcome, Proceed, train
+from voronet.support.arrays import LabelledRows
+
+_TRIALS = 28
+_COMMITTEE = 5
+_SEMIFINALISTS, _LONGER = 4, 3  # how many go on, and how many times longer they then train
+_FINALISTS, _LONGEST = 2, 9
+_FIRST_STEPS = (160, 1500)  # fewest and most; between them, one for every few rows
+_ROWS_A_STEP = 3
+_FIRST_WORK = 2400  # the most for one short training, in steps of the smallest model
+_FIXED_COST = 12_000  # of a step, in what one more coordinate of one prototype costs
+
+
+class Attempt(NamedTuple):
+    """A trained candidate."""
+
+    outcome: Outcome
+    length: int  # of its last training, in short trainings
+    was_taught: bool
+    marks: Marks
+
+    @property
+    def shape(self) -> Shape:
+        return self.outcome.student.shape
+
+    @property
+    def brier(self) -> float:
+        return float(self.marks.brier.mean())
+
+
+@dataclass
+class ShapeSearch:
+    """Trains candidates on `lessons`, and marks them on `held`."""
+
+    space: ShapeSpace
+    lessons: Lessons
+    held: LabelledRows
+    effort: float
+    rng: np.random.Generator
+    proceed: Proceed
+    attempts: list[Attempt] = field(default_factory=list)
+    _committee: list[Attempt] = field(default_factory=list)
+    _bulks: dict[float | None, Bulk] = field(default_factory=dict)
+
+    def run(self) -> Attempt:
+        """The best candidate. Every one that was tried is left in `attempts`."""
+        self._explore()
+        leaders = _ranked(self.attempts)
+        self._committee = leaders[:_COMMITTEE]
+        rivals = [self.lessons]
+        if self.lessons.taught is None and self.proceed(0):
+            members = [member.outcome for member in self._committee]
+            rivals.append(taught_by_committee(members, self.lessons, self.rng))
+        # A short training's luck fades in a longer one, so only the longer ones can win.
+        heats = [self._prolong(leaders[:_SEMIFINALISTS], _LONGER, lessons) for lessons in rivals]
+        if not all(heats):  # time is up
+            return _ranked(self.attempts)[0]
+        better = int(np.argmin([np.mean([attempt.brier for attempt in heat]) for heat in heats]))
+        finalists = _ranked(heats[better])[:_FINALISTS]
+        return _ranked(finalists + self._prolong(finalists, _LONGEST, rivals[better]))[0]
+
+    def retrain(self, best: Attempt, lessons: Lessons, proceed: Proceed) -> Outcome:
+        """Train `best` further on other `lessons`, in the way that made it the best."""
+
+        def further(attempt: Attempt, length: int, on: Lessons) -> Outcome:
+            steps = self._steps(attempt.shape, length)
+            return train(attempt.outcome.student, on, steps, self.rng, proceed)
+
+        if best.was_taught and lessons.taught is None:
+            members = [further(member, 1, lessons) for member in self._committee]
+            lessons = taught_by_committee(members, lessons, self.rng)
+        return further(best, best.length + 1, lessons)
+
+    def _explore(self) -> None:
+        trials = max(4, round(_TRIALS * min(self.effort, 1) ** 0.5))
+        waiting = self.space.first()
+        while len(self.attempts) < trials and (not self.attempts or self.proceed(0)):
+            shape = waiting.pop(0) if waiting else self._next_shape()
+            if shape is None:
+                return
+            student = start(shape, self.lessons, self._bulk(shape.tail), self.rng)
+            self._attempt(student, 1, self.lessons)
+
+    def _prolong(self, attempts: list[Attempt], length: int, lessons: Lessons) -> list[Attempt]:
+        students = (attempt.outcome.student for attempt in attempts if self.proceed(0))
+        return [self._attempt(student, length, lessons) for student in students]
+
+    def _steps(self, shape: Shape, length: int) -> int:
+        """The steps of a training that is `length` times as long as the first."""
+        width = self.space.features
+        axes = shape.axes or width
+        by_point = shape.n_prototypes * (40 + axes + self.lessons.n_classes)
+        weight = 1 + (by_point + width * (60 + axes)) / _FIXED_COST
+        wanted = np.clip(len(self.lessons.rows) / _ROWS_A_STEP, *_FIRST_STEPS)
+        return max(32, round(self.effort * length * min(wanted, _FIRST_WORK / weight)))
+
+    def _next_shape(self) -> Shape | None:
+        """An untried neighbour of the best shape that has one."""
+        tried = {attempt.shape for attempt in self.attempts}
+        nearby = (
+            step for best in _ranked(self.attempts) for step in self.space.neighbours(best.shape)
+        )
+        return next((shape for shape in nearby if shape not in tried), None)
+
+    def _bulk(self, tail: float | None) -> Bulk:
+        if tail not in self._bulks:
+            self._bulks[tail] = find_bulk(self.lessons.rows, tail or TAILS[1])
+        return self._bulks[tail]
+
+    def _attempt(self, student: Student, length: int, lessons: Lessons) -> Attempt:
+        steps = self._steps(student.shape, length)
+        outcome = train(student, lessons, steps, self.rng, self.proceed)
+        marks = mark(outcome, self.held, lessons.n_classes)
+        self.attempts.append(Attempt(outcome, length, lessons.taught is not None, marks))
+        return self.attempts[-1]
+
+
+def _ranked(attempts: list[Attempt]) -> list[Attempt]:
+    return sorted(attempts, key=lambda attempt: attempt.brier)
