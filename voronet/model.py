@@ -246,8 +246,11 @@ class Model:
             runtimes that have no string tensors.
         """
         from voronet.export.onnx.file import write
+        from voronet.export.onnx.options import OLDEST_OPSET, OnnxOptions
 
-        proto = self._rule.to_onnx(form, self._input_type(dtype), string_labels)
+        opset = OLDEST_OPSET if opset is None else opset
+        options = OnnxOptions(form, outputs, opset, string_labels)
+        proto = self._rule.to_onnx(self._input_type(dtype), options)
         if path is not None:
             write(proto, path)
         return proto

@@ -60,7 +60,7 @@ def test_labels_and_names_stay_text(tmp_path):
 
 
 def test_the_manuals_c(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "deploy.md").read_text(encoding="utf8")
+    page = (Path(__file__).parents[2] / "docs" / "c.md").read_text(encoding="utf8")
     python, source = (re.search(f"```{name}\n(.*?)```", page, re.S)[1] for name in ("python", "c"))
     monkeypatch.chdir(tmp_path)
     exec(python, {})

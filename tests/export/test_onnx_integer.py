@@ -8,10 +8,11 @@ import pytest
 from tests.integer.books import hard_floats, hard_inputs, random_book, summary_of
 from voronet.core.integer_codebook import INT16
 from voronet.export.onnx.integer import integer_to_onnx
+from voronet.export.onnx.options import OnnxOptions
 
 
 def run(book, rows):
-    proto = integer_to_onnx(book, "auto", rows.dtype, summary_of(book))
+    proto = integer_to_onnx(book, rows.dtype, summary_of(book), OnnxOptions())
     onnx.checker.check_model(proto, full_check=True)
     assert [(opset.domain, opset.version) for opset in proto.opset_import] == [("", 13)]
     options = onnxruntime.SessionOptions()
@@ -49,4 +50,4 @@ def test_batches_of_any_length(count):
 def test_other_forms_are_refused():
     book = random_book(0)
     with pytest.raises(ValueError, match="form='auto', not 'grid'"):
-        integer_to_onnx(book, "grid", INT16, summary_of(book))
+        integer_to_onnx(book, INT16, summary_of(book), OnnxOptions("grid"))

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from voronet.explanation import Explanation
     from voronet.export.c import Header
+    from voronet.export.onnx.options import OnnxOptions
     from voronet.minimize.teacher import Teacher
 
 
@@ -95,14 +96,14 @@ class NearestRule(Rule):
             build_network=self.network,
         )
 
-    def to_onnx(self, form: str, dtype: np.dtype, string_labels: bool) -> "onnx.ModelProto":
+    def to_onnx(self, dtype: np.dtype, options: "OnnxOptions") -> "onnx.ModelProto":
         from voronet.export.onnx.file import codebook_to_onnx, network_to_onnx
 
-        if form != "layers":
-            return codebook_to_onnx(self.source, form, dtype, self.summary(), string_labels)
+        if options.form != "layers":
+            return codebook_to_onnx(self.source, dtype, self.summary(), options)
         network = self.network()
         embedding = self.source.embedding
-        return network_to_onnx(network, form, dtype, self.summary(), string_labels, embedding)
+        return network_to_onnx(network, dtype, self.summary(), options, embedding)
 
     def to_c(self, dtype: np.dtype, prefix: str) -> "Header":
         from voronet.export.c import codebook_header

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from voronet.explanation import Explanation
     from voronet.export.c import Header
+    from voronet.export.onnx.options import OnnxOptions
     from voronet.minimize.teacher import Teacher
 
 Source = Codebook | Network
@@ -84,7 +85,7 @@ class Rule(ABC):
         """The rule as a source for the minimiser."""
 
     @abstractmethod
-    def to_onnx(self, form: str, dtype: np.dtype, string_labels: bool) -> "onnx.ModelProto": ...
+    def to_onnx(self, dtype: np.dtype, options: "OnnxOptions") -> "onnx.ModelProto": ...
 
     @abstractmethod
     def to_c(self, dtype: np.dtype, prefix: str) -> "Header": ...

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from voronet.explanation import Explanation
     from voronet.export.c import Header
+    from voronet.export.onnx.options import OnnxOptions
     from voronet.minimize.teacher import Teacher
 
 
@@ -39,10 +40,10 @@ class ThresholdRule(Rule):
 
         return network_teacher(self.source, self.engine)
 
-    def to_onnx(self, form: str, dtype: np.dtype, string_labels: bool) -> "onnx.ModelProto":
+    def to_onnx(self, dtype: np.dtype, options: "OnnxOptions") -> "onnx.ModelProto":
         from voronet.export.onnx.file import network_to_onnx
 
-        return network_to_onnx(self.source, form, dtype, self.summary(), string_labels)
+        return network_to_onnx(self.source, dtype, self.summary(), options)
 
     def to_c(self, dtype: np.dtype, prefix: str) -> "Header":
         from voronet.export.c import network_header

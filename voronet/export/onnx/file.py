@@ -13,44 +13,42 @@ from voronet.core.integer_codebook import IntegerCodebook
 from voronet.core.labels import as_plain
 from voronet.core.network import Network
 from voronet.core.summary import Summary
-from voronet.export.codebooks import is_condensed, require_sum_of_squares
+from voronet.export.codebooks import require_sum_of_squares
 from voronet.export.onnx import checksum, costs, grid, layers, names
 from voronet.export.onnx.graph import IR_VERSION, OPSET, Graph, Rows, ints, typed
+from voronet.export.onnx.options import OnnxOptions
 from voronet.export.onnx.scores import Scores
 from voronet.io import atomic
-from voronet.support.choices import ONNX_FORMS
-from voronet.support.parameters import require_choice
 
 _NO_EMBEDDING = Embedding()
 
 
 def codebook_to_onnx(
-    book: Codebook, form: str, dtype: np.dtype, summary: Summary, string_labels: bool = True
+    book: Codebook, dtype: np.dtype, summary: Summary, options: OnnxOptions
 ) -> onnx.ModelProto:
     """The scores or grid form of `book`, for rows of `dtype`."""
     require_sum_of_squares(book)
-    form = _choose_form(form, book)
+    form = _choose_form(options.form, book)
     g = Graph("v")
     search = grid.GridLookup if form == "grid" else Scores
-    codes = search(g, book, is_condensed(book, summary)).classify(Rows(names.INPUT, dtype))
-    return wrap(g, codes, book, form, replace(summary, dtype=dtype.name), string_labels)
+    codes = search(g, book, book.condensed).classify(Rows(names.INPUT, dtype))
+    return wrap(g, codes, book, form, replace(summary, dtype=dtype.name), options)
 
 
 def network_to_onnx(
     network: Network,
-    form: str,
     dtype: np.dtype,
     summary: Summary,
-    string_labels: bool = True,
+    options: OnnxOptions,
     embedding: Embedding = _NO_EMBEDDING,
 ) -> onnx.ModelProto:
     """The layers form. `embedding`, of the network's codebook, tells which rows have no class."""
-    require_choice("form", form, ONNX_FORMS)
-    if form not in ("auto", "layers"):
-        raise ValueError(f"form {form!r} needs base points; a network exports as 'layers'")
+    options.require_labels_only("a threshold network", "export base points, in another form")
+    if options.form not in ("auto", "layers"):
+        raise ValueError(f"form {options.form!r} needs base points; a network exports as 'layers'")
     g = Graph("v")
     codes = layers.classify(g, network, embedding, Rows(names.INPUT, dtype))
-    return wrap(g, codes, network, "layers", replace(summary, dtype=dtype.name), string_labels)
+    return wrap(g, codes, network, "layers", replace(summary, dtype=dtype.name), options)
 
 
 def write(proto: onnx.ModelProto, path: atomic.FilePath) -> None:
@@ -60,7 +58,6 @@ def write(proto: onnx.ModelProto, path: atomic.FilePath) -> None:
 
 
 def _choose_form(form: str, book: Codebook) -> str:
-    require_choice("form", form, ONNX_FORMS)
     n, d = book.sites.shape
     if form == "layers":
         raise ValueError("form 'layers' needs the codebook's network")
@@ -79,11 +76,11 @@ def wrap(
     source: Codebook | Network | IntegerCodebook,
     form: str,
     summary: Summary,
-    string_labels: bool,
+    options: OnnxOptions,
 ) -> onnx.ModelProto:
     """The model that runs `classifier`, which gives `codes`, on a batch that is not empty."""
     labels = _label_table(source.classes)
-    if labels.dtype == object and not string_labels:
+    if labels.dtype == object and not options.string_labels:
         labels = _label_table(np.arange(len(source.classes)))
     g = Graph("u")
     # onnxruntime holds a branch's tensors twice, so large ones stand outside it. The condition

@@ -19,16 +19,18 @@ from voronet.core.summary import Summary
 from voronet.export.onnx import names
 from voronet.export.onnx.file import wrap
 from voronet.export.onnx.graph import Graph, Rows
+from voronet.export.onnx.options import OnnxOptions
 
 FORM = "integer"
 _SCORES_A_CHUNK = 1 << 18
 
 
 def integer_to_onnx(
-    book: IntegerCodebook, form: str, dtype: np.dtype, summary: Summary, string_labels: bool = True
+    book: IntegerCodebook, dtype: np.dtype, summary: Summary, options: OnnxOptions
 ) -> onnx.ModelProto:
     """The model for rows of `dtype`: its int16 input, or floats that it rounds to that."""
-    if form != "auto":
+    options.require_labels_only("an integer model in ONNX", "leave `outputs` out")
+    if (form := options.form) != "auto":
         raise ValueError(f"an integer model has one ONNX form; use form='auto', not {form!r}")
     book.require_input_type(dtype)
     g = Graph("v")
@@ -36,7 +38,7 @@ def integer_to_onnx(
     codes = g.classify_in_chunks(
         Rows(names.INPUT, dtype), book.n_features, most, lambda rows: _classify(g, book, rows)
     )
-    return wrap(g, codes, book, FORM, replace(summary, dtype=dtype.name), string_labels)
+    return wrap(g, codes, book, FORM, replace(summary, dtype=dtype.name), options)
 
 
 def _classify(g: Graph, book: IntegerCodebook, rows: Rows) -> str:
