@@ -21,8 +21,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from tests.oracle import brute_force
-from voronet import LVQ, SOM, convert
+from voronet import LVQ, SOM, Codebook, convert
 from voronet.adapters import as_codebook
+from voronet.core.vote import Calibration, Vote
 
 rng = np.random.default_rng(0)
 codes = rng.choice(4, 120, p=[0.5, 0.25, 0.15, 0.1])
@@ -107,6 +108,53 @@ def test_metrics(metric, parameters, steps, algorithm):
     assert_reproduced(make_pipeline(*steps, one(metric, algorithm, **parameters)).fit(X, y))
 
 
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+@pytest.mark.parametrize("steps", [[], [pre.StandardScaler(), dec.PCA(4)]])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"p": 1},
+        {"metric": "l1"},
+        {"metric": "cityblock"},
+        {"metric": "cosine"},
+        {"p": 1, "metric_params": {"w": np.array([1, 0, 30, 2])}},
+        {"p": 2, "metric_params": {"w": np.array([1, 0, 30, 2])}},
+        {"metric": "seuclidean", "metric_params": {"V": np.array([1, 9, 3, 2])}},
+    ],
+    ids=repr,
+)
+def test_votes(options, steps, weights):
+    last = KNeighborsClassifier(6, weights=weights, **options)
+    source = clone(make_pipeline(*steps, last)).fit(X[:, :4], y)
+    model = convert(source)
+    rows = Q[:, :4]
+    assert np.array_equal(model.predict(rows), source.predict(rows))
+    assert model.predict_proba(rows) == pytest.approx(source.predict_proba(rows))
+    distances, numbers = source[-1].kneighbors(source[:-1].transform(rows) if steps else rows)
+    assert model.kneighbors(rows)[0] == pytest.approx(distances)
+    assert np.array_equal(model.kneighbors(rows)[1], numbers)
+
+
+@pytest.mark.parametrize("p", [1, 2])
+def test_ties_are_no_reason_to_refuse_a_vote(p):
+    grid = np.random.default_rng(3).integers(3, size=(120, 3))
+    assert as_codebook(KNeighborsClassifier(4, p=p).fit(grid, y)).vote.n_neighbors == 4
+
+
+@pytest.mark.parametrize("p", [1, 2])
+def test_rounding_that_decides_a_vote_is_refused(p):
+    source = make_pipeline(pre.MinMaxScaler(), KNeighborsClassifier(p=p))
+    with pytest.raises(ValueError, match="rounding error"):
+        as_codebook(source.fit((X + 3e6).astype("float32"), y))
+
+
+def test_a_calibration_lasts_until_the_labels_change():
+    book = Codebook(X, y, vote=Vote(calibration=Calibration(1, 1, 1)))
+    assert as_codebook(Pipeline([("a", dec.PCA().fit(X)), ("b", book)])).vote == book.vote
+    assert as_codebook(book, Q, Q[:, 0] > 3).vote == Vote()
+
+
 def test_mahalanobis_from_a_covariance():
     assert_reproduced(one("mahalanobis", "ball_tree", V=COVARIANCE).fit(X, y))
 
@@ -188,8 +236,8 @@ def test_a_subclass_may_change_only_the_fit():
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
-        (KNeighborsClassifier(3), "n_neighbors=3"),
-        (KNeighborsClassifier(1, p=1), "manhattan"),
+        (KNeighborsClassifier(121), "n_neighbors is 121"),
+        (KNeighborsClassifier(3, weights="distance", metric="sqeuclidean"), "squared distance"),
         (KNeighborsClassifier(1, p=3), "p=3"),
         (KNeighborsClassifier(1, p=3, metric_params={"p": 2}), "p=3"),
         (KNeighborsClassifier(1, weights=np.negative), "weights"),

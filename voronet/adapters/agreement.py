@@ -4,6 +4,9 @@ A codebook computes a source's formula in float64, after centring. The source ma
 a float32 `MinMaxScaler` multiplies before it subtracts, `PCA` projects before it centres, and
 k-means expands the square. No affine map reproduces that, so it is measured here, and refused
 where it decides answers.
+
+A vote is judged by its nearest neighbour: rounding that keeps that ranking keeps the later ones
+about as well. Its own label would also differ at ties, which scikit-learn breaks by row order.
 """
 
 import warnings
@@ -11,6 +14,7 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.neighbors import KNeighborsClassifier
 
 from voronet.core.codebook import Codebook
 from voronet.core.precision import round_origin
@@ -24,10 +28,14 @@ _MOST_DIFFERENT = 0.01  # of the close probes; a few meet unlike points that nea
 _PROBES = 16, 512  # the fewest and the most
 _WORK = 2e8  # multiplications for one search of all the probes
 _JITTER = 1.5  # how far a probe's segment may stray from its two points, beside their distance
+_BISECTIONS = 20
 
 
-def reproduces(book: Codebook, stages: list[Any], dtype: np.dtype) -> bool:
-    """Whether `book` answers as the fitted `stages` do for rows of `dtype`, but for near-ties."""
+def reproduces(book: Codebook, stages: list[Any], own: Codebook, dtype: np.dtype) -> bool:
+    """Whether `book` answers as the fitted `stages` do for rows of `dtype`, but for near-ties.
+
+    `own` is the codebook of the last stage alone.
+    """
     if (book.codes == book.codes[0]).all():
         return True
     if book.mapped and not _is_resolved(book):
@@ -38,13 +46,13 @@ def reproduces(book: Codebook, stages: list[Any], dtype: np.dtype) -> bool:
     valid = np.isfinite(mapped).all(axis=1) & np.isfinite(rows).all(axis=1)
     rows, mapped = rows[valid], mapped[valid]
     nearest, unlike = _nearest_and_unlike(book, mapped)
-    near = lengths(mapped - book.sites[nearest])
-    far = lengths(mapped - book.sites[unlike])
-    rounding = _ULPS * np.finfo(dtype).eps * lengths(mapped - round_origin(book.sites))
+    near = _distances(book, mapped, book.sites[nearest])
+    far = _distances(book, mapped, book.sites[unlike])
+    rounding = _ULPS * np.finfo(dtype).eps * _distances(book, mapped, round_origin(book.sites))
     clear = far > (1 + _NEAR_TIE) * near + rounding
     if not clear.any():
         return True
-    differs = _run(stages, rows[clear], book.dtype) != book.labels[nearest[clear]]
+    differs = _run(stages, own, rows[clear]) != book.labels[nearest[clear]]
     return bool(differs.sum() <= _MOST_DIFFERENT * np.sum(far < (1 + _CLOSE) * near))
 
 
@@ -74,30 +82,53 @@ def _boundary_rows(book: Codebook) -> np.ndarray:
     jitter *= (rng.uniform(0, _JITTER, count) * share)[:, None]
     start, stop = start + jitter, stop + jitter
 
-    normals = book.sites[first] - book.sites[second]
-    middles = (book.sites[first] + book.sites[second]) / 2
-    before, after = (
-        ((embedding.affine(end) - middles) * normals).sum(axis=1) for end in (start, stop)
-    )
+    ends = embedding.affine(start), embedding.affine(stop)
+    crossing = _crossing(book, *ends, book.sites[first], book.sites[second])
     aside = rng.choice([-1, 1], count) * np.geomspace(_NEAR_TIE, 10 * _NEAR_TIE, count)
-    return start + (before / (before - after) + aside)[:, None] * (stop - start)
+    return start + (crossing + aside)[:, None] * (stop - start)
+
+
+def _crossing(
+    book: Codebook, start: np.ndarray, stop: np.ndarray, first: np.ndarray, second: np.ndarray
+) -> np.ndarray:
+    """How far along each mapped segment the points `first` and `second` are equally near."""
+    if book.embedding.metric.has_planar_bisectors:
+        middles = (first + second) / 2
+        before, after = (((end - middles) * (first - second)).sum(axis=1) for end in (start, stop))
+        return before / (before - after)
+    share = np.full(len(start), 0.5)
+    for step in 0.5 ** np.arange(2, _BISECTIONS):
+        rows = start + share[:, None] * (stop - start)
+        share += step * np.sign(_distances(book, rows, second) - _distances(book, rows, first))
+    return share
+
+
+def _distances(book: Codebook, rows: np.ndarray, points: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(rows - points, book.embedding.metric.power, axis=1)
 
 
 def _nearest_and_unlike(book: Codebook, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each mapped row, its nearest base point, and the nearest of another class than that."""
     nearest, unlike = np.empty((2, len(rows)), np.int64)
+    measure = "sqeuclidean" if book.embedding.metric.power == 2 else "cityblock"
     for part in chunks(len(rows), len(book.sites), 1 << 21):
-        squares = cdist(rows[part], book.sites, "sqeuclidean")
-        nearest[part] = squares.argmin(axis=1)
-        squares[book.codes[nearest[part], None] == book.codes] = np.inf
-        unlike[part] = squares.argmin(axis=1)
+        distances = cdist(rows[part], book.sites, measure)
+        nearest[part] = distances.argmin(axis=1)
+        distances[book.codes[nearest[part], None] == book.codes] = np.inf
+        unlike[part] = distances.argmin(axis=1)
     return nearest, unlike
 
 
-def _run(stages: list[Any], rows: np.ndarray, last_type: np.dtype) -> np.ndarray:
+def _run(stages: list[Any], own: Codebook, rows: np.ndarray) -> np.ndarray:
+    """The label of the base point that the source finds nearest to each row."""
     *steps, last = stages
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")
         for step in steps:
             rows = np.asarray(step.transform(rows))
-        return np.asarray(last.predict(rows.astype(last_type)))
+        rows = rows.astype(own.dtype)
+        if own.vote.is_nearest_label:
+            return np.asarray(last.predict(rows))
+        if isinstance(last, KNeighborsClassifier):
+            return own.labels[last.kneighbors(rows, 1, return_distance=False)[:, 0]]
+        return own.labels[_nearest_and_unlike(own, own.embedding.apply(rows))[0]]

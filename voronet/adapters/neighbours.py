@@ -8,16 +8,20 @@ from voronet.adapters.kinds import refusal
 from voronet.adapters.steps import dense
 from voronet.core.codebook import Codebook
 from voronet.core.precision import ROUNDOFF64, round_origin
+from voronet.core.vote import Vote
 
 # A deviation this small beside a feature's values is the rounding of their mean.
 _ONLY_ROUNDING = 1e-12
 
-# The metrics that are Euclidean after a linear map, or cosine, and the parameters of each.
+# The metrics that are one of ours after a linear map, and the parameters of each.
 _METRICS = {
     "euclidean": (),
     "l2": (),
     "sqeuclidean": (),
     "cosine": (),
+    "manhattan": (),
+    "l1": (),
+    "cityblock": (),
     "minkowski": ("p", "w"),
     "seuclidean": ("V",),
     "mahalanobis": ("V", "VI"),
@@ -26,13 +30,18 @@ _METRICS = {
 
 def from_neighbours(source: Any) -> Codebook:
     """The codebook of a KNeighborsClassifier."""
-    if source.n_neighbors != 1:
-        raise refusal(source, f"n_neighbors={source.n_neighbors}; only n_neighbors=1 is supported")
     if source.outputs_2d_:
         raise refusal(source, "it is multi-output; fit one classifier for each column of y")
     if callable(source.weights):
         raise refusal(source, "weights is a function; use 'uniform' or 'distance'")
     _check_metric(source)
+    vote = Vote(source.n_neighbors, source.weights or "uniform")
+    if vote.weighs_by_distance and source.effective_metric_ == "sqeuclidean":
+        raise refusal(
+            source,
+            "with metric='sqeuclidean', a vote weighs one over the squared distance; use "
+            "metric='euclidean' or weights='uniform'",
+        )
     points = dense(source, source._fit_X)
     matrix = _metric_matrix(source)
     return Codebook(
@@ -40,8 +49,17 @@ def from_neighbours(source: Any) -> Codebook:
         source.classes_[source._y],
         matrix=matrix,
         shift=None if matrix is None else round_origin(points.astype(np.float64)),
-        metric="cosine" if source.effective_metric_ == "cosine" else "euclidean",
+        metric=_metric_name(source),
+        vote=vote,
     )
+
+
+def _metric_name(source: Any) -> str:
+    """Our name for what the source measures after `_metric_matrix`."""
+    metric = source.effective_metric_
+    if metric in ("manhattan", "l1", "cityblock") or source.effective_metric_params_.get("p") == 1:
+        return "manhattan"
+    return "cosine" if metric == "cosine" else "euclidean"
 
 
 def _check_metric(source: Any) -> None:
@@ -52,10 +70,12 @@ def _check_metric(source: Any) -> None:
         raise refusal(source, f"metric_params has {extra[0]!r}, which {metric} does not take")
     # scikit-learn reads the constructor's metric and p on some paths, the fitted ones on others.
     if source.metric == "minkowski":
-        for p in (parameters.get("p"), source.p):
-            if p not in (2, None):
-                raise refusal(source, f"metric='minkowski' with p={p}; only p=2 is supported")
-        changed = metric not in ("euclidean", "minkowski")
+        fitted = parameters.get("p", 1 if metric == "manhattan" else 2)
+        if fitted not in (1, 2):
+            raise refusal(source, f"metric='minkowski' with p={fitted}; use p=1 or p=2")
+        if source.p not in (fitted, None):
+            raise refusal(source, f"p={source.p}, but it was fitted with p={fitted}; set one p")
+        changed = metric not in ("euclidean", "manhattan", "minkowski")
     else:
         changed = source.metric != metric
     if changed:
@@ -71,7 +91,7 @@ def _metric_matrix(source: Any) -> np.ndarray | None:
         if values is not None
     }
     if metric == "minkowski":
-        return np.sqrt(given["w"])
+        return given["w"] ** (1 / given["p"])
     if metric not in ("seuclidean", "mahalanobis"):
         return None
     if not given:

@@ -50,7 +50,7 @@ def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook:
     dtypes = row_types(working, own.dtype)
     codebook = fold(steps, own, dtypes[0])
     if hasattr(last, "predict"):
-        _require_agreement(source, working, codebook, dtypes)
+        _require_agreement(source, working, own, codebook, dtypes)
     if X is not None and len(getattr(last, "dropped_units_", ())):
         # The units of a SOM that won no row in its fit may win one now.
         numbers = np.arange(len(last.prototypes_))
@@ -63,14 +63,16 @@ def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook:
         return codebook
     from voronet.prototypes.voting import label_by_vote
 
-    return label_by_vote(codebook, X, y)[0]
+    # A calibration was fitted to the old labels.
+    uncalibrated = replace(codebook, vote=replace(codebook.vote, calibration=None), table_rows=None)
+    return label_by_vote(uncalibrated, X, y)[0]
 
 
 def _require_agreement(
-    source: Any, stages: list[Any], codebook: Codebook, dtypes: tuple[np.dtype, ...]
+    source: Any, stages: list[Any], own: Codebook, codebook: Codebook, dtypes: tuple[np.dtype, ...]
 ) -> None:
     fitted, *others = dtypes
-    if not reproduces(codebook, stages, fitted):
+    if not reproduces(codebook, stages, own, fitted):
         raise refusal(
             source,
             f"its own rounding errors in {fitted} decide some of its answers. If features lie far "
@@ -78,7 +80,7 @@ def _require_agreement(
             "an offset from them; if it whitens or scales a component that has no variance, lower "
             "n_components",
         )
-    if not all(reproduces(codebook, stages, dtype) for dtype in others):
+    if not all(reproduces(codebook, stages, own, dtype) for dtype in others):
         raise refusal(
             source,
             "StandardScaler rounds its mean to the rows' type, which changes answers here, and no "
