@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from voronet.core.network import Network
 from voronet.minimize import folds
 from voronet.minimize.strategies import rare_classes
 from voronet.minimize.strategies.pruning_path import Candidate, Choice, PruningPath
@@ -81,27 +82,34 @@ def smallest(
             lost = rare_classes.lost_of(path.protected, network, table)
             if not len(lost) and (max_units is None or network.n_units <= max_units):
                 return Choice(network, _corrected(path, candidate, tolerance))
+    best = min(_within(path, max_units), key=partial(_bound, path))
+    nearest_miss = (
+        f"the best has {best.network.n_units} units and may lose {_bound(path, best):.4f}"
+    )
+    if exact := _exact_within(path, max_units):
+        path.recorder.note(
+            f"No smaller network was shown to keep the tolerance ({nearest_miss}), so this is the "
+            "exact one. Raise tolerance, or give max_units alone."
+        )
+        return Choice(exact, float(folds.teacher_right(path.folds).mean()))
+    limit = "" if max_units is None else f"within max_units={max_units} "
+    if len(lost):
+        raise rare_classes.refusal(limit, teacher.classes[lost], "max_units or tolerance")
+    cure = "raise tolerance, or give max_units alone"
+    raise ValueError(
+        f"no network {limit}was shown to lose at most {tolerance:g} of accuracy; {nearest_miss}; "
+        + ("allow more time" if path.restarts.cut_short else cure)
+    )
+
+
+def _exact_within(path: PruningPath, max_units: int | None) -> Network | None:
+    teacher = path.problem.teacher
     if teacher.has_modest_network and not path.restarts.stopped():
         with path.restarts.stage("Building the exact network"):
             exact = teacher.exact_network()
             if max_units is None or exact.n_units <= max_units:
-                path.recorder.note(
-                    "No smaller network was shown to keep the tolerance, so this is the exact one. "
-                    "Raise tolerance, or give max_units or more rows."
-                )
-                return Choice(exact, float(folds.teacher_right(path.folds).mean()))
-    limit = "" if max_units is None else f"within max_units={max_units} "
-    if len(lost):
-        raise rare_classes.refusal(limit, teacher.classes[lost], "max_units or tolerance")
-    best = min(_within(path, max_units), key=partial(_bound, path))
-    cure = (
-        "allow more time" if path.restarts.cut_short else "raise tolerance, or give max_units alone"
-    )
-    raise ValueError(
-        f"no network {limit}was shown to lose at most {tolerance:g}; the best has "
-        f"{best.network.n_units} units and an accuracy of {best.accuracy:.4f}, and may lose up to "
-        f"{_bound(path, best):.4f}; {cure}"
-    )
+                return exact
+    return None
 
 
 def _search_tolerance(path: PruningPath, tolerance: float, max_units: int | None) -> None:
