@@ -20,7 +20,7 @@ from voronet.support.seeds import generator
 Result = TypeVar("Result")
 Restart = Callable[[np.random.Generator], Result]
 
-GRACE = 0.6  # seconds after the deadline in which the work in hand may still finish
+GRACE = 0.5  # seconds after the deadline in which the work in hand may still finish
 
 
 @dataclass

@@ -9,6 +9,7 @@ from voronet.core.network import Network
 from voronet.minimize import checking, folds
 from voronet.minimize.state.coverage import Coverage
 from voronet.minimize.state.working import WorkingNetwork
+from voronet.minimize.strategies.selection import CLEARLY
 from voronet.minimize.teacher import Teacher
 from voronet.support.arrays import LabelledRows
 
@@ -37,7 +38,7 @@ class Student(NamedTuple):
 def protected_classes(
     teacher: Teacher, table: LabelledRows, split: list[folds.Fold], max_units: int | None
 ) -> np.ndarray:
-    """The classes that the teacher mostly gets right on held-out rows, to a standard error.
+    """The classes that the teacher finds in held-out rows, and not clearly less than half of.
 
     A budget that has no room for them is refused.
     """
@@ -47,7 +48,7 @@ def protected_classes(
     codes = np.concatenate([fold.validation.codes for fold in split])
     tried = np.bincount(codes, minlength=len(sizes))
     hits = np.bincount(codes[folds.teacher_right(split)], minlength=len(sizes))
-    found = (hits > 0) & (hits >= KEPT_SHARE * (tried - np.sqrt(tried)))
+    found = (hits > 0) & (hits >= KEPT_SHARE * (tried - CLEARLY * np.sqrt(tried)))
     protected = np.flatnonzero(np.where(tried > 0, found, sizes > 0))
     # Each class but one needs a cell, and k planes make at most 2**k regions.
     others = max(len(protected) - 1, 0)
