@@ -145,7 +145,3 @@ class Frontier(tuple[FrontierPoint, ...]):
         judged = f"Accuracy is judged on {last.summary().judged_on}."
         table = aligned_lines([(*FrontierPoint._fields[1:], "lost classes"), *rows])
         return "\n".join([*table, judged, *last.report.remarks()])
-
-
-Report = MinimizeReport  # SHIM
-Point = FrontierPoint  # SHIM

@@ -1,3 +1,0 @@
-from collections import namedtuple  # SHIM
-
-Source = namedtuple("Source", "data engine rows network build")
