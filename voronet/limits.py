@@ -6,6 +6,7 @@ MOST_FEATURES = 1_000_000
 MOST_VALUES = 2**31  # rows times features: 16 GiB as float64
 MOST_CLASSES = 10_000_000
 LONGEST_LINE = 32 * MOST_FEATURES  # characters, in a text file
+MOST_ENCODED = 50_000  # features that an input stage makes of the raw columns
 
 # Of an explicit network.
 MOST_WEIGHTS = 2**28  # planes times features
@@ -22,6 +23,12 @@ def check_table(rows: int, features: int) -> None:
     _check(features, MOST_FEATURES, "features", _FEWER_FEATURES)
     _check(rows, MOST_ROWS, "rows", _FEWER_ROWS)
     _check(int(rows) * int(features), MOST_VALUES, "values (rows times features)", _FEWER_ROWS)
+
+
+def check_encoding(columns: int, features: int) -> None:
+    """Refuse an input stage of this size, if it is too wide."""
+    _check(columns, MOST_FEATURES, "columns", _FEWER_FEATURES)
+    _check(features, MOST_ENCODED, "encoded features", "merge rare categories, or leave out ids")
 
 
 def check_classes(classes: int) -> None:
