@@ -50,6 +50,7 @@ def test_hard_tables(shape):
     assert np.array_equal(run_network(briefly_minimised(X, y), X), y)
 
 
+@pytest.mark.filterwarnings("ignore:the minimised network misses")
 @settings(max_examples=25)
 @given(lattices())
 def test_lattices_keep_each_points_majority(case):

@@ -77,7 +77,8 @@ def _refit(
     is_of_rows = among(book.points, rows).all() and compiled_rows >= len(np.unique(row_keys(rows)))
     if is_of_rows:
         kept = distinct_points(*training)
-        book = replace(book, points=training.rows[kept.rows], labels=book.classes[kept.codes])
+        labels = book.classes[kept.codes]
+        book = replace(book, points=training.rows[kept.rows], labels=labels, table_rows=None)
     elif len(others := np.flatnonzero(~among(book.points, validation.rows))):
         book = book.select(others, book.codes[others])
     fair = bool(is_of_rows) and not book.embedding.mixes_features

@@ -28,24 +28,24 @@ def tree_network(
     splits = np.flatnonzero(tree.children_left >= 0)
     node_class = fitted.classes_[tree.value[:, 0].argmax(axis=1)]
     leaves = np.flatnonzero(tree.children_left < 0)
-    default = np.bincount(node_class[leaves]).argmax()
+    default = int(np.bincount(node_class[leaves]).argmax())
     cells = leaves[node_class[leaves] != default]
     cells = cells[np.argsort(node_class[cells], kind="stable")]
 
     # A node's links are its parent's and one more. Parents are numbered before their children.
     paths: dict[int, list[tuple[int, int]]] = {0: []}
-    for plane, node in enumerate(splits):
+    for plane, node in enumerate(splits.tolist()):
         paths[tree.children_left[node]] = [*paths[node], (plane, -1)]
         paths[tree.children_right[node]] = [*paths[node], (plane, 1)]
     triples = [(cell, *link) for cell, leaf in enumerate(cells) for link in paths[leaf]]
-    cell, plane, sign = np.array(triples, np.int64).reshape(-1, 3).T
+    link_cells, link_planes, signs = np.array(triples, np.int64).reshape(-1, 3).T
     normals = np.zeros((len(splits), rows.shape[1]))
     normals[np.arange(len(splits)), tree.feature[splits]] = 1
     units = 1 / problem.scaling.linear(np.ones(rows.shape[1]))
     return Network(
         normals,
         -tree.threshold[splits] * units[tree.feature[splits]],
-        sparse.csr_array((sign, (cell, plane)), shape=(len(cells), len(splits))),
+        sparse.csr_array((signs, (link_cells, link_planes)), shape=(len(cells), len(splits))),
         node_class[cells],
         default,
         origin=problem.scaling.shift,

@@ -32,7 +32,7 @@ def corrected_accuracy(
     rng = np.random.default_rng(0)
     optimism = 0.0
     for _ in range(_RESAMPLES):
-        rows = rng.integers(n, size=n)
+        rows = rng.integers(n, size=(n,))
         pair = [choose(rows), chosen]
         luck = right[pair][:, rows].sum(axis=1) - hits[pair]
         # A fixed network's luck is 0 on average, so subtracting it only removes noise.
