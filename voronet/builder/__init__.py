@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from voronet.builder.size import size_bound
+from voronet.builder.size import has_exact_network, size_bound
 
 if TYPE_CHECKING:
     from voronet.builder.build import build_network
 
-__all__ = ["build_network", "size_bound"]
+__all__ = ["build_network", "has_exact_network", "size_bound"]
 
 
 def __getattr__(name: str) -> Any:

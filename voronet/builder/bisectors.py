@@ -39,6 +39,7 @@ class Bisectors:
     points: np.ndarray
     origin: np.ndarray
     centre: np.ndarray
+    handicaps: np.ndarray | None = None  # added to each point's squared distance, to settle ties
 
     @property
     def on_sphere(self) -> bool:
@@ -46,7 +47,12 @@ class Bisectors:
 
     def planes(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The `bisector_planes` of these pairs of points."""
-        return bisector_planes(self.points, pairs, self.centre, self.on_sphere)
+        planes, sides = bisector_planes(self.points, pairs, self.centre, self.on_sphere)
+        if self.handicaps is not None:
+            first, second = pairs.T
+            pivots = sides * abs(self.points[first] - self.points[second]).max(axis=1)
+            planes[:, -1] += (self.handicaps[second] - self.handicaps[first]) / (2 * pivots)
+        return planes, sides
 
     def magnitudes(self, pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The sum of the magnitudes of a plane's terms, at the points that it parts."""

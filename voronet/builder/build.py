@@ -9,15 +9,17 @@ from voronet.builder import priority
 from voronet.builder.bisectors import Bisectors, IllConditionedError, choose_origin
 from voronet.builder.bsp.partition import wire_bsp
 from voronet.builder.convex import wire_convex
-from voronet.builder.intervals import build_intervals
-from voronet.builder.size import BSP_DIMENSIONS, too_big
-from voronet.builder.wiring import Switches, Wiring, assemble, from_cells
+from voronet.builder.intervals import build_intervals, is_a_line, thresholds_between
+from voronet.builder.size import BSP_DIMENSIONS, too_big, why_no_network
+from voronet.builder.votes import build_vote
+from voronet.builder.wiring import Switches, Wiring, assemble, constant_network
 from voronet.core.codebook import Codebook
 from voronet.core.network import Network
 from voronet.core.precision import distinct_points
 from voronet.support.arrays import row_keys
 from voronet.tessellation.condensing import remote
 from voronet.tessellation.delaunay.edges import edges_if_cheap
+from voronet.tessellation.order_k import CellGraph
 
 
 def build_network(
@@ -29,13 +31,13 @@ def build_network(
     merge_cells: bool = True,
     default_class: bool = True,
 ) -> Network:
-    """The threshold network that gives the nearest base point's class everywhere in space.
+    """The threshold network that gives the codebook's label everywhere in space.
 
     Each switch turns on a pass that makes the network smaller and keeps the whole boundary.
 
     Parameters
     ----------
-    codebook : Codebook, Model, or array or data bisectors of shape (n, features)
+    codebook : Codebook, Model, or array or data frame of shape (n, features)
     y : array of shape (n,), optional
         The labels, if `codebook` is a table.
     merge_planes : bool
@@ -51,8 +53,8 @@ def build_network(
     Raises
     ------
     ValueError
-        If the network would be too big, float64 could not place its planes, or the metric's
-        bisectors are not planes.
+        If the network would be too big, float64 could not place its planes, or the codebook
+        has none: see `has_exact_network`.
 
     Examples
     --------
@@ -65,11 +67,10 @@ def build_network(
     if isinstance(source, Codebook) != (y is None):
         raise ValueError("pass either a Codebook or Model alone, or a table with its labels y")
     book = source if y is None else Codebook(source, y)
-    metric = book.embedding.metric
-    if not metric.has_planar_bisectors:
+    if reason := why_no_network(book):
         raise ValueError(
-            f"the {metric.name} metric has bisectors that are not planes, so no threshold network "
-            "is exact for it; use Model.minimize"
+            f"no exact threshold network is built for this model: {reason}. "
+            "Model.minimize fits one to it"
         )
     switches = Switches(merge_planes, prune_links, merge_cells, default_class)
     try:
@@ -82,15 +83,19 @@ def build_network(
 
 
 def _construct(book: Codebook, switches: Switches) -> Network:
+    if book.vote.n_neighbors > 1:
+        return build_vote(book, switches)
     rows, codes, _ = distinct_points(book.search_space.points, book.codes)
-    on_sphere = book.embedding.metric.normalises
-    if book.n_features == 1 and not (on_sphere or book.mapped):
-        return build_intervals(book, rows, codes, switches)
+    if (codes == codes[0]).all():
+        return constant_network(book, int(codes[0]), switches)
+    if is_a_line(book):
+        order = np.argsort(book.points[rows, 0])
+        values = book.points[rows[order], 0]
+        thresholds = thresholds_between(values[:-1], values[1:])
+        return build_intervals(book, thresholds, codes[order], switches)
 
     width = book.sites.shape[1]
-    if (codes == codes[0]).all():
-        bisectors, wiring = _one_class(book, rows[:1], int(codes[0]), switches)
-    elif width > BSP_DIMENSIONS or (on_sphere and width == 1):
+    if width > BSP_DIMENSIONS or (book.embedding.metric.normalises and width == 1):
         bisectors, wiring = _by_priority(book, *_apart(book, rows, codes), switches)
     else:
         bisectors, wiring = _by_bsp(book, *_apart(book, rows, codes), switches)
@@ -110,14 +115,6 @@ def _apart(book: Codebook, rows: np.ndarray, codes: np.ndarray) -> tuple[np.ndar
     return rows[firsts], codes[firsts]
 
 
-def _one_class(
-    book: Codebook, rows: np.ndarray, code: int, switches: Switches
-) -> tuple[Bisectors, Wiring]:
-    no_pairs = np.zeros((0, 2), np.int64)
-    cells = [] if switches.default_class else [no_pairs]
-    return choose_origin(book, rows, no_pairs), from_cells(cells, [code] * len(cells), code)
-
-
 def _by_bsp(
     book: Codebook, rows: np.ndarray, codes: np.ndarray, switches: Switches
 ) -> tuple[Bisectors, Wiring]:
@@ -129,7 +126,7 @@ def _by_bsp(
         edges = _all_edges(book.sites[rows])
     boundary = edges[codes[edges[:, 0]] != codes[edges[:, 1]]]
     bisectors = choose_origin(book, rows, boundary)
-    wiring = wire_bsp(bisectors, codes, edges, switches)
+    wiring = wire_bsp(bisectors, CellGraph(codes, edges, edges), switches)
     # The tests for convex classes overlook a facet that only a remote point could notice.
     if len(kept) == len(relevant):
         wiring = wire_convex(bisectors, codes, wiring, switches, boundary)

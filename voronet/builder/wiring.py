@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from voronet.builder.bisectors import Bisectors
+from voronet.builder.bisectors import Bisectors, choose_origin
 from voronet.builder.size import too_big
+from voronet.core.codebook import Codebook
 from voronet.core.network import Network
 from voronet.limits import MOST_WEIGHTS
 from voronet.support.arrays import chunks, row_hashes
@@ -35,6 +36,14 @@ def from_cells(cells: list[np.ndarray], cell_class: list[int], default_class: in
     owners = np.repeat(np.arange(len(cells)), [len(pairs) for pairs in cells])
     pairs = np.concatenate([np.zeros((0, 2), np.int64), *cells])
     return Wiring(owners, pairs, np.array(cell_class, np.int64), default_class)
+
+
+def constant_network(book: Codebook, code: int, switches: Switches) -> Network:
+    """The network without planes that always gives one class."""
+    no_pairs = np.zeros((0, 2), np.int64)
+    cells = [] if switches.default_class else [no_pairs]
+    bisectors = choose_origin(book, np.zeros(1, np.int64), no_pairs)
+    return assemble(bisectors, from_cells(cells, [code] * len(cells), code), merge_planes=False)
 
 
 def first_equals(bisectors: Bisectors, pairs: np.ndarray) -> np.ndarray:

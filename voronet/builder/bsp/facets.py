@@ -14,11 +14,12 @@ CLEAR = 64.0
 
 
 class DelaunayGraph(NamedTuple):
-    """The Delaunay edges. Edge k has plane k."""
+    """The dual of a Voronoi diagram of any order. Edge k has plane k."""
 
     points: np.ndarray  # (points, 3), about the centre
-    edges: np.ndarray  # (edges, 2), the point on the plane's positive side first
-    starts: np.ndarray  # (points + 1,): where each point's run of `incident` begins
+    edges: np.ndarray  # (edges, 2), the cell on the plane's positive side first
+    pairs: np.ndarray  # (edges, 2), the points that the plane bisects, in the same order
+    starts: np.ndarray  # (cells + 1,): where each cell's run of `incident` begins
     incident: np.ndarray  # edge numbers
     ill_conditioned: np.ndarray  # (edges,): whether even CLEAR slacks would be too great an error
 
@@ -32,16 +33,16 @@ def cut_facets(
     top = store.orthants * size
     front: Any = np.int64(1)  # for a literal, numba would compile `clip` once more
     for edge in boundary:
-        point, other = graph.edges[edge, 0], graph.edges[edge, 1]
+        cell, other = graph.edges[edge, 0], graph.edges[edge, 1]
         starts = graph.starts
-        if starts[other + 1] - starts[other] < starts[point + 1] - starts[point]:
-            point = other
+        if starts[other + 1] - starts[other] < starts[cell + 1] - starts[cell]:
+            cell = other
         for first in range(0, store.orthants * size, size):
             fresh, end = clip(store, first, first + size, size - 1, edge, front, 0.0, top)
             end = move(store.pool, fresh, end, top)
-            for wall in graph.incident[starts[point] : starts[point + 1]]:
+            for wall in graph.incident[starts[cell] : starts[cell + 1]]:
                 if wall != edge and end > top:
-                    side = 1 if graph.edges[wall, 0] == point else -1
+                    side = 1 if graph.edges[wall, 0] == cell else -1
                     cut = trim(store, top, end, size - 2, wall, side, 1.0)
                     end = end if cut < 0 else cut
             if end > top:
@@ -54,19 +55,19 @@ def cut_facets(
     return count, top
 
 
-def nearest_point(store: PolytopeStore, graph: DelaunayGraph, vertex: int, point: int) -> int:
-    """Walk from `point` to the one whose cell holds `vertex`."""
-    at = graph.starts[point]
+def locate_cell(store: PolytopeStore, graph: DelaunayGraph, vertex: int, cell: int) -> int:
+    """Walk from `cell` to the one that holds `vertex`."""
+    at = graph.starts[cell]
     for _ in range(len(graph.incident) * 4):
-        if at == graph.starts[point + 1]:
+        if at == graph.starts[cell + 1]:
             break
         edge = graph.incident[at]
-        side = 1 if graph.edges[edge, 0] == point else -1
+        side = 1 if graph.edges[edge, 0] == cell else -1
         at += 1
         if side * height(store, vertex, edge) < -slack(store, vertex, edge):
-            point = graph.edges[edge, (1 + side) // 2]
-            at = graph.starts[point]
-    return point
+            cell = graph.edges[edge, (1 + side) // 2]
+            at = graph.starts[cell]
+    return cell
 
 
 def keep_convex(

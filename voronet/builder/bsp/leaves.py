@@ -7,8 +7,8 @@ from voronet.builder.bsp.polytopes import PolytopeStore, height, move, slack, tr
 from voronet.support.tiers import inlined
 
 # A node of the tree is a row of these: the region on SIDE of PLANE within PARENT's. In a leaf,
-# POINT is the nearest point, or EMPTY.
-PARENT, PLANE, SIDE, POINT = range(4)
+# OWNER is a Voronoi cell that it meets, or EMPTY.
+PARENT, PLANE, SIDE, OWNER = range(4)
 EMPTY, SPLIT = -1, -2
 
 # Walls at less than this angle form a wedge whose tip rounding may move a long way.

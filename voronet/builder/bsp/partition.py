@@ -19,6 +19,7 @@ from voronet.support.cancellation import checkpoint
 from voronet.support.tiers import tiered
 from voronet.tessellation.condensing import REMOTE
 from voronet.tessellation.lp import safe_lengths
+from voronet.tessellation.order_k import CellGraph
 from voronet.tessellation.planes import bisector_planes
 
 # By dimension: the most facets for which the interpreter is quicker than the compiler.
@@ -31,20 +32,18 @@ HORIZON = 2.0**23 * REMOTE
 MOST_STEPS = 2**31
 
 
-def wire_bsp(
-    bisectors: Bisectors, codes: np.ndarray, edges: np.ndarray, switches: Switches
-) -> Wiring:
-    """The wiring for points of at least two classes, whose Delaunay `edges` are given."""
-    width = bisectors.points.shape[1]
-    n_facets = int(np.count_nonzero(codes[edges[:, 0]] != codes[edges[:, 1]]))
+def wire_bsp(bisectors: Bisectors, cells: CellGraph, switches: Switches) -> Wiring:
+    """The wiring for the `cells` of a Voronoi diagram, which have two classes at least."""
+    n, width = bisectors.points.shape
+    n_facets = len(cells.boundary)
     if n_facets > MOST_FACETS[width]:
-        raise too_big(f"up to {n_facets:,} planes for {len(codes):,} points")
+        raise too_big(f"up to {n_facets:,} planes for {n:,} points")
 
     # The kernels raise BufferError when a table is full. Random labels fill about half of this.
     room = 32 * n_facets + 2**16
     while True:
         try:
-            return _wire(bisectors, codes, edges, switches, min(room, MOST_LINKS))
+            return _wire(bisectors, cells, switches, min(room, MOST_LINKS))
         except BufferError:
             if room >= MOST_LINKS:
                 raise too_big(f"{n_facets:,} planes that cut space into too many cells") from None
@@ -52,23 +51,22 @@ def wire_bsp(
 
 
 @np.errstate(over="ignore")
-def _wire(
-    bisectors: Bisectors, codes: np.ndarray, edges: np.ndarray, switches: Switches, room: int
-) -> Wiring:
+def _wire(bisectors: Bisectors, cells: CellGraph, switches: Switches, room: int) -> Wiring:
     """Cut the facets, grow the tree, and link its leaves, with `room` for as many vertices."""
-    planes, sides = bisectors.planes(edges)
-    edges = np.where(sides[:, None] > 0, edges, edges[:, ::-1])
-    boundary = np.flatnonzero(codes[edges[:, 0]] != codes[edges[:, 1]])
-    gaps = safe_lengths(bisectors.points[edges[:, 0]] - bisectors.points[edges[:, 1]])
-    graph = _graph(bisectors, edges, gaps)
-    store = _store(bisectors, _plane_table(bisectors, edges, planes), len(boundary), room)
+    planes, sides = bisectors.planes(cells.pairs)
+    edges = np.where(sides[:, None] > 0, cells.edges, cells.edges[:, ::-1])
+    pairs = np.where(sides[:, None] > 0, cells.pairs, cells.pairs[:, ::-1])
+    boundary = cells.boundary
+    gaps = safe_lengths(bisectors.points[pairs[:, 0]] - bisectors.points[pairs[:, 1]])
+    graph = _graph(bisectors, edges, pairs, gaps)
+    store = _store(bisectors, _plane_table(bisectors, pairs, planes), len(boundary), room)
 
     exact = loose = store
     if bisectors.on_sphere:
         # The edges are those of the rounded points, whose own planes tilt the more, the closer
         # they are. Facets must overlap by that much to leave no gap.
-        planes, sides = bisector_planes(bisectors.points, edges, bisectors.centre)
-        exact = store._replace(planes=_plane_table(bisectors, edges, planes * sides[:, None]))
+        planes, sides = bisector_planes(bisectors.points, pairs, bisectors.centre)
+        exact = store._replace(planes=_plane_table(bisectors, pairs, planes * sides[:, None]))
         loose = store._replace(planes=store.planes.copy())
         loose.planes[:, 4:] /= gaps.clip(1e-20, 1)[:, None]
     pieces = np.empty((room // 4, 4), np.int64)
@@ -93,19 +91,22 @@ def _wire(
     nodes = nodes[: counts[NODES]]
 
     if switches.merge_planes:
-        firsts = boundary[first_equals(bisectors, edges[boundary])]
+        firsts = boundary[first_equals(bisectors, pairs[boundary])]
         nodes[1:, PLANE] = firsts[np.searchsorted(boundary, nodes[1:, PLANE])]
-    return wire_leaves(store, graph, nodes, facets, codes, switches)
+    return wire_leaves(store, graph, nodes, facets, cells.codes, switches)
 
 
-def _graph(bisectors: Bisectors, edges: np.ndarray, gaps: np.ndarray) -> DelaunayGraph:
+def _graph(
+    bisectors: Bisectors, edges: np.ndarray, pairs: np.ndarray, gaps: np.ndarray
+) -> DelaunayGraph:
     n, width = bisectors.points.shape
     return DelaunayGraph(
         points=np.c_[bisectors.points - bisectors.centre, np.zeros((n, 3 - width))],
         edges=edges,
-        starts=np.r_[0, np.cumsum(np.bincount(edges.ravel(), minlength=n))],
+        pairs=pairs,
+        starts=np.r_[0, np.cumsum(np.bincount(edges.ravel()))],
         incident=np.lexsort((np.repeat(gaps, 2), edges.ravel())) // 2,
-        ill_conditioned=bisectors.condition_numbers(edges) > MOST_CONDITION / 2**10,
+        ill_conditioned=bisectors.condition_numbers(pairs) > MOST_CONDITION / 2**10,
     )
 
 
@@ -119,13 +120,13 @@ def _store(bisectors: Bisectors, planes: np.ndarray, n_facets: int, room: int) -
     return PolytopeStore(planes, pool, 2**width, dimension, n_facets > INTERPRETED_FACETS[width])
 
 
-def _plane_table(bisectors: Bisectors, edges: np.ndarray, planes: np.ndarray) -> np.ndarray:
+def _plane_table(bisectors: Bisectors, pairs: np.ndarray, planes: np.ndarray) -> np.ndarray:
     """`planes` in the layout of `polytopes`."""
     width = bisectors.points.shape[1]
-    table = np.zeros((len(edges), 8))
+    table = np.zeros((len(pairs), 8))
     table[:, :width], table[:, 3] = planes[:, :-1], planes[:, -1]
     table[:, 4 : 4 + width] = abs(planes[:, :-1]) @ bisectors.fold_growth()
-    table[:, 7] = bisectors.magnitudes(edges, table[:, 4 : 4 + width])
+    table[:, 7] = bisectors.magnitudes(pairs, table[:, 4 : 4 + width])
     if bisectors.on_sphere:
         table[:, 4 : 4 + width] += 1
     return table

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voronet.builder.bsp.facets import ACTIVE, CLEAR, EDGE, END, START, DelaunayGraph, nearest_point
+from voronet.builder.bsp.facets import ACTIVE, CLEAR, EDGE, END, START, DelaunayGraph, locate_cell
 from voronet.builder.bsp.leaves import (
     EMPTY,
+    OWNER,
     PARENT,
     PLANE,
-    POINT,
     SIDE,
     SPLIT,
     distance,
@@ -42,7 +42,7 @@ class BspTree(NamedTuple):
     waiting: np.ndarray  # a stack of (node, first piece, end of its pieces, top of the pool)
     scratch: np.ndarray  # as long as `pieces`, and longer than any path
     counts: np.ndarray
-    exact: PolytopeStore  # with the planes between the points as they are, to find the nearest
+    exact: PolytopeStore  # with the planes between the points as they are, to find an owner
     near: float  # the scale of the finest detail
 
 
@@ -100,7 +100,7 @@ def is_negligible(
     """
     pool, pieces = store.pool, tree.pieces
     vertex = pieces[piece, START]
-    radius = HARMLESS * distance(graph.points, graph.edges[pieces[piece, EDGE], 0], pool, vertex)
+    radius = HARMLESS * distance(graph.points, graph.pairs[pieces[piece, EDGE], 0], pool, vertex)
     if pool[vertex, 3] == 0 or not is_within(pool, vertex, pieces[piece, END], vertex, radius):
         return False
     return is_within(pool, start, witness, vertex, radius) or is_near_interior(
@@ -117,11 +117,11 @@ def label_leaf(
     last: int,
     top: int,
 ) -> int:
-    """Give a region without active pieces its point, or else a plane that must still split it."""
+    """Give a region without active pieces its owner, or else a plane that must still split it."""
     nodes = tree.nodes
     end, count = list_vertices(store, nodes, node, top, tree.scratch)
     if end == top:
-        nodes[node, POINT] = EMPTY
+        nodes[node, OWNER] = EMPTY
         return -1
     walls = tree.scratch[:count]
     sharp = is_sharp(store, nodes, walls, top, end)
@@ -140,8 +140,8 @@ def label_leaf(
             length = np.sqrt(x * x + y * y + z * z)
             for axis in range(4):
                 store.pool[end, axis] = store.pool[end, axis] / length if axis < 3 else 1
-        point = graph.edges[nodes[node, PLANE], (1 - nodes[node, SIDE]) // 2]
-        nodes[node, POINT] = nearest_point(tree.exact, graph, end, point)
+        cell = graph.edges[nodes[node, PLANE], (1 - nodes[node, SIDE]) // 2]
+        nodes[node, OWNER] = locate_cell(tree.exact, graph, end, cell)
     return best
 
 
@@ -178,7 +178,7 @@ def split(
                 else:
                     below += 1
     below = move(pieces, last, below, above)
-    tree.nodes[node, POINT] = SPLIT
+    tree.nodes[node, OWNER] = SPLIT
     for side in range(1, -2, -2):
         child = tree.nodes[counts[NODES]]
         entry = tree.waiting[counts[WAITING]]
@@ -209,9 +209,9 @@ def merge_siblings(
 ) -> None:
     """Make one leaf of two of the same class. `mixed` marks leaves that span several regions."""
     for node in range(len(nodes) - 2, 0, -2):
-        a, b, parent = nodes[node, POINT], nodes[node + 1, POINT], nodes[node, PARENT]
+        a, b, parent = nodes[node, OWNER], nodes[node + 1, OWNER], nodes[node, PARENT]
         if a != SPLIT and b != SPLIT and (min(a, b) == EMPTY or codes[a] == codes[b]):
             apart = min(a, b) != EMPTY and regions[a] != regions[b]
             mixed[parent] = apart or mixed[node] or mixed[node + 1]
-            nodes[parent, POINT] = max(a, b)
-            nodes[node, POINT] = nodes[node + 1, POINT] = EMPTY
+            nodes[parent, OWNER] = max(a, b)
+            nodes[node, OWNER] = nodes[node + 1, OWNER] = EMPTY
