@@ -9,7 +9,7 @@ from voronet.minimize.settings import DistillationSettings
 from voronet.minimize.state.coverage import Coverage
 from voronet.minimize.state.working import Costs, WorkingNetwork
 from voronet.minimize.strategies.rare_classes import (
-    Student,
+    StudentNetwork,
     TrainingSet,
     first_shares,
     keeping_classes,
@@ -24,7 +24,7 @@ def start(
     restart: int,
     settings: DistillationSettings,
     rng: np.random.Generator,
-) -> Student:
+) -> StudentNetwork:
     """A trained network of a cell for each of about so many prototypes."""
     order = class_order(data.real.codes, restart, rng)
     first = seed(data.real, data.transfer, order, prototypes, rng)
@@ -36,13 +36,13 @@ def start(
 
 
 def shrink(
-    student: Student,
+    student: StudentNetwork,
     data: TrainingSet,
     costs: Costs,
     size: float,
     settings: DistillationSettings,
     rng: np.random.Generator,
-) -> Student:
+) -> StudentNetwork:
     """The student pruned to `size`, and retrained."""
 
     def step(transfer: LabelledRows) -> WorkingNetwork:
@@ -55,12 +55,12 @@ def shrink(
 
 
 def polish(
-    student: Student,
+    student: StudentNetwork,
     data: TrainingSet,
     costs: Costs,
     settings: DistillationSettings,
     rng: np.random.Generator,
-) -> tuple[Student, float]:
+) -> tuple[StudentNetwork, float]:
     """The student trained for longer and made sharper, but no larger; and its `fidelity`."""
     size = student.network.size(costs) + 0.5
 

@@ -17,7 +17,7 @@ from voronet.minimize.state.frames import in_float32, working_rows
 from voronet.minimize.state.working import OBJECTIVES, WorkingNetwork
 from voronet.minimize.strategies import distillation
 from voronet.minimize.strategies.decision_tree import tree_network
-from voronet.minimize.strategies.rare_classes import Student, TrainingSet
+from voronet.minimize.strategies.rare_classes import StudentNetwork, TrainingSet
 from voronet.minimize.teacher import Predict
 from voronet.minimize.transfer_set import RELABELLED, make_transfer_set
 from voronet.support.arrays import LabelledRows
@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
 
     network: Network  # the largest of them
     right: np.ndarray
-    students: Sequence[Student] = ()
+    students: Sequence[StudentNetwork] = ()
     fidelity: float = 0.0  # once polished
 
     @property
@@ -74,7 +74,10 @@ class PruningPath:
         return self.folds[0].training is not self.problem.table
 
     def add(
-        self, networks: list[Network], students: Sequence[Student] = (), fidelity: float = 0.0
+        self,
+        networks: list[Network],
+        students: Sequence[StudentNetwork] = (),
+        fidelity: float = 0.0,
     ) -> Candidate:
         pairs = zip(networks, self.folds, strict=True)
         right = np.concatenate([checking.surely_right(n, *fold.validation) for n, fold in pairs])
@@ -154,15 +157,15 @@ class PruningPath:
         return [self._network(student) for student in students]
 
     def _polished(
-        self, students: list[Student], sets: list[TrainingSet]
-    ) -> list[tuple[Student, float]]:
+        self, students: list[StudentNetwork], sets: list[TrainingSet]
+    ) -> list[tuple[StudentNetwork, float]]:
         return self.restarts.each(
             partial(distillation.polish, student, data, self.problem.costs, self.settings)
             for student, data in zip(students, cycle(sets))
         )
 
     def _enter(
-        self, name: str, students: Sequence[Student], fidelities: Sequence[float] = ()
+        self, name: str, students: Sequence[StudentNetwork], fidelities: Sequence[float] = ()
     ) -> list[Candidate]:
         """Validate students, which come a restart at a time."""
         entered = []
@@ -174,7 +177,7 @@ class PruningPath:
         self.recorder.record(name, leader.network, leader.accuracy)
         return entered
 
-    def _network(self, student: Student) -> Network:
+    def _network(self, student: StudentNetwork) -> Network:
         return checking.shortened(self.problem.network(student.network))
 
     @cached_property

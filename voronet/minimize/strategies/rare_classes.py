@@ -27,7 +27,7 @@ class TrainingSet(NamedTuple):
     protected: np.ndarray  # class indices
 
 
-class Student(NamedTuple):
+class StudentNetwork(NamedTuple):
     """A network in training, and the oversampling that it has needed."""
 
     network: WorkingNetwork
@@ -83,7 +83,7 @@ def keeping_classes(
     shares: np.ndarray,
     rng: np.random.Generator,
     retry: bool = True,
-) -> Student:
+) -> StudentNetwork:
     """Run `step` on the transfer set, and again with more rows of any class that it loses."""
     present = _counts(data.transfer.codes, data.protected) / len(data.transfer.codes)
     for _ in range(_TRIES if retry else 1):
@@ -95,7 +95,7 @@ def keeping_classes(
         factor = np.where(recall > _AIMED_SHARE / 2, 1.5, 4)
         shares = np.where(lost, factor * np.maximum(shares, present), shares)
         shares /= max(shares.sum(), 1)
-    return Student(network, shares, bool((recall >= KEPT_SHARE).all()))
+    return StudentNetwork(network, shares, bool((recall >= KEPT_SHARE).all()))
 
 
 def _counts(codes: np.ndarray, classes: np.ndarray) -> np.ndarray:
