@@ -25,27 +25,38 @@ class Backend(NamedTuple):
     by_network: bool = False  # which may give any of the tied classes
     query: str = "wrong"  # the oracle's method that judges the result
     marks: tuple = ()
+    rotates: bool = False  # or otherwise holds for the Euclidean norm alone
 
     def takes(self, n_features):
         return self.fewest_features <= n_features <= self.most_features
 
 
-def numpy_alone(model, Q, folder):
+def numpy_alone(model, Q, folder, ask="predict"):
     with patch.multiple(costs, LOAD_KERNELS=inf, START_NUMBA=inf):
-        return model.predict(Q, n_jobs=1)
+        return getattr(model, ask)(Q, n_jobs=1)
+
+
+def compiled(model, Q, folder, ask):
+    with patch.multiple(costs, LOAD_KERNELS=0, START_NUMBA=0, NEIGHBOUR_ROWS=0, MEASURED_CLASS=30):
+        return getattr(model, ask)(Q, n_jobs=1)
 
 
 def planned(model, Q, folder):
     return model.prepare(Q.dtype).predict(Q, n_jobs=1)
 
 
-def index(build):
-    """`predict` through this index, whatever the planner would have chosen."""
+def index(build, ask="predict"):
+    """A query through this index, whatever the planner would have chosen."""
+
+    def plan(base, query, sample):
+        if build is not builders.grid:
+            return Plan((build(base),), 1.0)
+        return Plan((build(base, query.k, query.quorum), builders.build_scan(base)), 1.0)
 
     def answer(model, Q, folder):
         with patch.object(planner, "make_plan") as forced:
-            forced.side_effect = lambda base, sample: Plan((build(base),), 1.0)
-            answers = planned(model, Q, folder)
+            forced.side_effect = plan
+            answers = getattr(model.prepare(Q.dtype), ask)(Q, n_jobs=1)
         assert forced.called
         return answers
 
@@ -119,4 +130,29 @@ BACKENDS = {
     "network, compiled": Backend(network(planned), **_NETWORK),
     "network, reloaded": Backend(network(reloaded), **_NETWORK),
     "network, c": Backend(network(c), marks=(c_build.needs_gcc,), **_NETWORK),
+}
+
+_QUERIES = {"predict": "wrong", "predict_proba": "wrong_shares", "kneighbors": "wrong_neighbours"}
+_FILTERED = partial(builders.filtered, axes=16, by_class=True)
+
+# For models with a vote, the Manhattan metric or outliers; judged by `VoteOracle`.
+VOTE_BACKENDS = {
+    **{
+        f"{name}, {ask}": backend._replace(query=query)
+        for ask, query in _QUERIES.items()
+        for name, backend in {
+            "numpy": Backend(partial(numpy_alone, ask=ask)),
+            "grid": Backend(index(builders.grid, ask), most_features=6, rotates=True),
+            "scan": Backend(index(builders.build_scan, ask)),
+            "tree": Backend(index(partial(builders.build_tree, rotate=False, by_class=True), ask)),
+            "filtered": Backend(index(_FILTERED, ask), fewest_features=16, rotates=True),
+        }.items()
+    },
+    "reloaded": Backend(reloaded),
+    "numpy, class_distances": Backend(
+        partial(numpy_alone, ask="class_distances"), query="wrong_class_distances"
+    ),
+    "class_distances": Backend(
+        partial(compiled, ask="class_distances"), query="wrong_class_distances"
+    ),
 }

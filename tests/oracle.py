@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 from hypothesis import strategies as st
@@ -91,6 +92,95 @@ class Oracle:
         low = np.sort(np.sqrt(squares) - error)[:, :k] / (1 + epsilon)
         high = np.sort(np.sqrt(squares) + error)[:, :k] * (1 + epsilon)
         return np.flatnonzero(~((low <= distances) & (distances <= high)).all(axis=1)).tolist()
+
+
+class VoteOracle:
+    """Judges votes, shares and distances against a table whose every row counts.
+
+    Rows within 1 + epsilon of the k-th distance may trade places, unless distances are exact.
+    """
+
+    def __init__(self, X, y, k, weights="uniform", metric="euclidean", scales=None, reach=np.inf):
+        self.X, self.k, self.weights, self.metric = np.asarray(X, float), k, weights, metric
+        self.classes, self.codes = np.unique(y, return_inverse=True)
+        self.scales, self.reach = scales, reach
+
+    def distances(self, Q):
+        """(rows, points), in scikit-learn's units."""
+        Q = np.asarray(Q, float)
+        if self.metric == "cosine":
+            Q, X = (rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in (Q, self.X))
+            return cdist(Q, X, "sqeuclidean") / 2
+        if self.metric == "manhattan":
+            return cdist(Q, self.X, "cityblock", w=self.scales)
+        return cdist(Q, self.X, w=None if self.scales is None else self.scales**2)
+
+    def _votes(self, Q, epsilon):
+        """The least and most votes (rows, classes), and the distances to the k nearest."""
+        Q, d = np.asarray(Q, float), self.distances(Q)
+        floor = 1e-14 * (self.metric == "cosine")
+        order = np.lexsort((np.broadcast_to(self.codes, d.shape), d))[:, : self.k]
+        near = np.take_along_axis(d, order, 1)
+        chosen = np.zeros(d.shape, bool)
+        np.put_along_axis(chosen, order, True, 1)
+        first_out = np.where(chosen, np.inf, d).min(axis=1, keepdims=True)
+        sure = chosen & (d * (1 + 2 * epsilon) + floor < first_out)
+        possible = d <= near[:, -1:] * (1 + 2 * epsilon) + floor
+        exact = self._is_exact(Q)
+        sure[exact] = possible[exact] = chosen[exact]
+        votes = np.ones(d.shape)
+        if self.weights == "distance":
+            with np.errstate(all="ignore"):
+                votes = np.where(d > near[:, :1] + floor, near[:, :1] / d, 1)
+        members = self.codes[:, None] == np.arange(len(self.classes))
+        return (votes * sure) @ members, (votes * possible) @ members, near
+
+    def _is_exact(self, Q):
+        X = self.X
+        if self.metric == "cosine" or self.scales is not None or (X % 1).any() or np.ptp(X) > 500:
+            return np.zeros(len(Q), bool)
+        return ~(2 * Q % 1).any(axis=1) & (abs(Q - X[0]).max(axis=1) < 500)
+
+    def wrong(self, Q, answers, epsilon, **_):
+        """The numbers of the rows whose answer cannot be the vote's; any stranger is an outlier."""
+        least, most, near = self._votes(Q, epsilon)
+        slack = 8 * epsilon * (self.weights == "distance")
+        allowed = most * (1 + slack) >= least.max(axis=1, keepdims=True)
+        if not slack:
+            settled = (least == most).all(axis=1)
+            allowed[settled] = np.arange(len(self.classes)) == least[settled].argmax(1)[:, None]
+        given = np.asarray(answers)[:, None] == self.classes
+        inside = (allowed & given).any(axis=1) & (near[:, 0] <= self.reach * (1 + 2 * epsilon))
+        outside = ~given.any(axis=1) & (near[:, 0] * (1 + 2 * epsilon) > self.reach)
+        return np.flatnonzero(~(inside | outside)).tolist()
+
+    def wrong_shares(self, Q, shares, epsilon, **_):
+        least, most, near = self._votes(Q, epsilon)
+        with np.errstate(invalid="ignore"):
+            low = least / (least + most.sum(axis=1, keepdims=True) - most)
+            high = np.nan_to_num(most / (most + least.sum(axis=1, keepdims=True) - least))
+        inside = (
+            (np.nan_to_num(low) - 8 * epsilon <= shares) & (shares <= high + 8 * epsilon)
+        ).all(1)
+        inside &= abs(shares.sum(axis=1) - 1) < 1e-5
+        inside &= near[:, 0] <= self.reach * (1 + 2 * epsilon)
+        outside = ~shares.any(axis=1) & (near[:, 0] * (1 + 2 * epsilon) > self.reach)
+        return np.flatnonzero(~(inside | outside)).tolist()
+
+    def wrong_neighbours(self, Q, found, epsilon, **_):
+        """`found` is the distances and the rows of the table."""
+        distances, rows = found
+        d = self.distances(Q)
+        close = partial(np.isclose, rtol=2 * epsilon, atol=1e-14 * (self.metric == "cosine"))
+        right = close(distances, np.sort(d)[:, : self.k])
+        right &= close(distances, np.take_along_axis(d, rows, 1))
+        return np.flatnonzero(~(right.all(axis=1) & np.diff(np.sort(rows)).all(axis=1))).tolist()
+
+    def wrong_class_distances(self, Q, distances, epsilon, **_):
+        d = self.distances(Q)
+        least = np.column_stack([d[:, self.codes == c].min(axis=1) for c in np.unique(self.codes)])
+        floor = 1e-14 * (self.metric == "cosine")
+        return np.flatnonzero(~np.isclose(distances, least, 2 * epsilon, floor).all(1)).tolist()
 
 
 def brute_force(X, y, Q):

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 
 import voronet
-from tests.backends import BACKENDS
-from tests.oracle import Oracle, lattices, nearest_classes, run_network
+from tests.backends import BACKENDS, VOTE_BACKENDS
+from tests.oracle import Oracle, VoteOracle, lattices, nearest_classes, run_network
 from tests.tables import hard_table
 
 EPSILON = {"float64": 1e-6, "float32": 1e-3}
@@ -72,6 +72,69 @@ def faults(name, model, oracle, Q, folder):
 @pytest.mark.parametrize(("shape", "d", "map_name", "dtype", "name"), list(cells()))
 def test_every_back_end_is_exact(shape, d, map_name, dtype, name, tmp_path):
     assert faults(name, *compiled(shape, d, map_name, dtype), tmp_path) == []
+
+
+VOTES = {
+    "5": {"n_neighbors": 5},
+    "4, scaled": {"n_neighbors": 4, "scale": True},
+    "15 by distance": {"n_neighbors": 15, "weights": "distance"},
+    "3, manhattan": {"n_neighbors": 3, "metric": "manhattan"},
+    "2 by distance, manhattan": {"n_neighbors": 2, "metric": "manhattan", "weights": "distance"},
+    "7 by distance, cosine": {"n_neighbors": 7, "metric": "cosine", "weights": "distance"},
+    "3 with outliers": {"n_neighbors": 3, "reject_rate": 0.2},
+    "20": {"n_neighbors": 20},
+}
+
+
+@lru_cache(1)
+def voting(shape, d, vote, dtype):
+    """As `compiled`. One row has a dozen copies, more than most votes can count."""
+    options = VOTES[vote]
+    metric = options.get("metric", "euclidean")
+    X, y, Q = table(shape, d, dtype, metric == "cosine")
+    X, y = np.vstack([X, X[[7] * 12]]), np.r_[y, np.arange(12) % 3]
+    if metric == "cosine":
+        X, y, Q = X[X.any(axis=1)], y[X.any(axis=1)], Q[Q.any(axis=1)]
+    model = voronet.compile(X, y, **options)
+    scales = 1 / X.astype(float).std(axis=0) if options.get("scale") else None
+    reach = model.summary().max_distance
+    rule = options["n_neighbors"], options.get("weights", "uniform"), metric, scales
+    return model, VoteOracle(X, y, *rule, np.inf if reach is None else reach), Q
+
+
+def vote_cells():
+    """Each shape and vote, with the input types and 1, 2 or 3 features in turn."""
+    for number, (shape, vote) in enumerate(product(SHAPES, VOTES)):
+        dtype = list(EPSILON)[(number + number // len(VOTES)) % 2]
+        for d, (name, backend) in product((1 + number % 3, WIDE), VOTE_BACKENDS.items()):
+            has_no_grid = "outliers" in vote and name.startswith("grid")
+            if (
+                backend.takes(d)
+                and not has_no_grid
+                and not (backend.rotates and "manhattan" in vote)
+            ):
+                yield pytest.param(shape, d, vote, dtype, name, marks=backend.marks)
+
+
+@pytest.mark.parametrize(("shape", "d", "vote", "dtype", "name"), list(vote_cells()))
+def test_every_back_end_votes_exactly(shape, d, vote, dtype, name, tmp_path):
+    model, oracle, Q = voting(shape, d, vote, dtype)
+    backend = VOTE_BACKENDS[name]
+    result = backend.answer(deepcopy(model), Q, tmp_path)
+    assert getattr(oracle, backend.query)(Q, result, EPSILON[dtype]) == []
+
+
+@pytest.mark.parametrize("vote", VOTES)
+def test_the_vote_oracle_rejects_wrong_answers(vote):
+    model, oracle, Q = voting("lattice", WIDE, vote, "float64")
+    distances, rows = model.kneighbors(Q)
+    for wrong in (
+        oracle.wrong(Q, (model.predict(Q) + 1) % 3, 1e-6),
+        oracle.wrong_shares(Q, np.roll(model.predict_proba(Q), 1, axis=1), 1e-6),
+        oracle.wrong_neighbours(Q, (distances, (rows + 1) % len(oracle.X)), 1e-6),
+        oracle.wrong_class_distances(Q, model.class_distances(Q) * 1.001, 1e-6),
+    ):
+        assert len(wrong) > len(Q) / 3
 
 
 @settings(max_examples=20)

@@ -34,7 +34,7 @@ def test_mapped_points_decode_to_the_users_coordinates():
     [
         (lambda: Codebook(np.eye(2), matrix=np.eye(3)), "matrix has shape"),
         (lambda: Codebook(np.eye(2), shift=[0, np.nan]), "shift holds NaN"),
-        (lambda: Codebook(np.eye(2), metric="manhattan"), "manhattan"),
+        (lambda: Codebook(np.eye(2), metric="chebyshev"), "chebyshev"),
         (lambda: Codebook(np.eye(2), ["a", "z"], classes=["a", "b"]), "every one of the labels"),
         (lambda: Codebook([[1, 0], [0, 0]], metric="cosine"), "row 1: a zero vector"),
         (lambda: Codebook(np.eye(2)).decode([-1]), "from 0 to 1"),

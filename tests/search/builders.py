@@ -10,9 +10,9 @@ from voronet.search.scan.build import build_scan
 from voronet.search.tree.build import build_tree, with_safe_radii
 
 
-def grid(base):
-    budget = search_budget(*base.points.shape)
-    return build_grid(base.points, base.codes, budget, weights=base.weights)
+def grid(base, k=1, quorum=1):
+    budget = search_budget(*base.points.shape, k)
+    return build_grid(base.points, base.codes, budget, None, base.weights, k, quorum)
 
 
 def filtered(base, axes, by_class):
@@ -39,5 +39,8 @@ INDEXES = {**{f"grid {d}-d": (grid, d) for d in (1, 2, 3, 5)}, **GENERAL_INDEXES
 
 def force(searcher: Searcher, build):
     """Make a searcher that has not yet loaded its kernels use this builder's index alone."""
-    searcher.plan = Plan((build(searcher.base),), 1.0)
+    query = searcher.query
+    index = grid(searcher.base, query.k, query.quorum) if build is grid else build(searcher.base)
+    searcher.plan = Plan((index,), 1.0)
+    searcher._general = searcher.plan.general
     return searcher

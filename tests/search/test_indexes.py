@@ -6,8 +6,8 @@ from tests.oracle import brute_force
 from tests.search.builders import GENERAL_INDEXES, INDEXES, grid, tree_with_safe_radii
 from tests.tables import SHAPES, assert_nearest, hard_table
 from voronet.search import Plan, Searcher, brute, costs, stored
-from voronet.search.base_points import BasePoints
-from voronet.search.dispatch import bind_index
+from voronet.search.base_points import BasePoints, VoteQuery
+from voronet.search.dispatch import bind_labels
 from voronet.search.filtered.index import FilteredScan
 from voronet.search.grid.index import Grid
 from voronet.search.scan.index import Scan
@@ -16,7 +16,8 @@ from voronet.search.tree.index import Tree
 
 def run(index, X, y, Q):
     answers = np.full(len(Q), 99)
-    bind_index(index, BasePoints.of(X, y), Q.dtype)(np.ascontiguousarray(Q), answers)
+    query = VoteQuery(1, 1, 0, np.inf, int(y.max()) + 1)
+    bind_labels(index, BasePoints.of(X, y), query, Q.dtype)(np.ascontiguousarray(Q), answers)
     return answers
 
 

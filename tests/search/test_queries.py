@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from tests.search.builders import GENERAL_INDEXES, INDEXES, force
 from tests.tables import SHAPES, hard_table
 from voronet import Codebook
+from voronet.core.vote import Vote
 from voronet.search import Labeller, Searcher, costs
 from voronet.search.queries import nearest, nearest_rival
 
@@ -17,9 +18,9 @@ from voronet.search.queries import nearest, nearest_rival
 def searcher_for(monkeypatch):
     """Makes searchers that use the named index from the first row on, or only NumPy."""
 
-    def make(name, X, y, weights=None):
+    def make(name, X, y, weights=None, k=1):
         monkeypatch.setattr(costs, "LOAD_KERNELS", np.inf if name == "NumPy" else 0)
-        searcher = Searcher(X, y, weights=weights)
+        searcher = Searcher(X, y, weights=weights, vote=Vote(k))
         return searcher if name == "NumPy" else force(searcher, INDEXES[name][0])
 
     return make
@@ -44,12 +45,12 @@ def ranked_exactly(X, y, row, weights):
 def test_every_index_finds_the_k_nearest_and_the_nearest_rival(searcher_for, name, shape):
     X, y, Q = hard_table(shape, width(name), n=1100)
     Q = Q[::4]
-    searcher = searcher_for(name, X, y)
     excluded = np.arange(len(Q)) % 3
     gaps = cdist(Q, X)
     rival_gaps = np.where(y == excluded[:, None], np.inf, gaps)
     for k, classes, expected in ((5, None, gaps), (40, None, gaps), (1, excluded, rival_gaps)):
         k = min(k, len(X))
+        searcher = searcher_for(name, X, y, k=k)
         distances, indices = searcher.nearest(Q, k, classes)
         np.testing.assert_allclose(distances, np.sort(expected)[:, :k], rtol=1e-12)
         np.testing.assert_allclose(distances, np.take_along_axis(expected, indices, 1), rtol=1e-12)
@@ -63,7 +64,7 @@ def test_ties_go_by_class_and_then_by_number(searcher_for, name):
     y = rng.integers(3, size=len(X))
     squares = cdist(Q, X, "sqeuclidean")
     expected = np.lexsort((np.broadcast_to(y, squares.shape), squares))[:, :7]
-    assert np.array_equal(searcher_for(name, X, y).nearest(Q, 7)[1], expected)
+    assert np.array_equal(searcher_for(name, X, y, k=7).nearest(Q, 7)[1], expected)
 
 
 def far_rows(rng, d):
@@ -122,15 +123,17 @@ def test_a_large_query_builds_its_own_index(d):
     gaps = np.where(y[:, None] == y, np.inf, cdist(X, X))
     searcher = Searcher(X, y)
     assert np.array_equal(searcher.nearest(X, 1, y)[1][:, 0], gaps.argmin(axis=1))
-    assert searcher._neighbour_index is not None
+    assert searcher._general is not None
 
 
 @pytest.mark.parametrize("name", ["NumPy", "scan 3-d", "tree", "filtered"])
 def test_missing_neighbours_are_marked(searcher_for, name):
     X = np.arange(4.0)[:, None] * np.ones(width(name))
     searcher = searcher_for(name, X, np.array([0, 0, 0, 1]))
-    distances, indices = searcher.nearest(np.vstack([X[0], X[0] + np.nan]), 2, np.array([0, 0]))
-    assert indices.tolist() == [[3, -1], [-1, -1]]
+    distances, indices = searcher.nearest(np.vstack([X[0], X[0] + np.nan]), 1, np.array([0, 0]))
+    assert indices.tolist() == [[3], [-1]]
+    alone = searcher_for(name, X, np.zeros(4, int))
+    assert alone.nearest(X[:1], 1, np.array([0]))[1].tolist() == [[-1]]
     assert np.array_equal(np.isinf(distances), indices < 0)
     assert searcher.nearest(X[:0], 2)[1].shape == (0, 2)
 

@@ -34,6 +34,10 @@ class Metric:
         """The reverse of `reported`."""
         return (2 * distance) ** 0.5 if self.normalises else distance
 
+    def squared(self, distance: float) -> float:
+        """The square of `measured`, with no root taken on the way."""
+        return 2 * distance if self.normalises else distance * distance
+
     @staticmethod
     def named(name: str) -> "Metric":
         require_choice("metric", name, METRIC_NAMES)

@@ -11,7 +11,7 @@ from voronet.core.provenance import Keeps, Provenance
 from voronet.core.summary import Size
 from voronet.outliers import with_outliers
 from voronet.rules.rule import Rule
-from voronet.search import Plan, Searcher
+from voronet.search import Outputs, Plan, Searcher
 
 if TYPE_CHECKING:
     import onnx
@@ -35,7 +35,9 @@ class NearestRule(Rule):
         table: np.ndarray | None = None,
     ) -> None:
         provenance = provenance or Provenance(Keeps.BOUNDARY)
-        super().__init__(book, provenance, Searcher.of(book, plan, table))
+        searcher = Searcher.of(book, plan, table)
+        super().__init__(book, provenance, searcher)
+        self._outputs = Outputs(book, searcher, self.labeller)
         self.codebook = book
         self._network: Network | None = None
 
@@ -69,6 +71,17 @@ class NearestRule(Rule):
         moved = (rounded != points).any(axis=1)
         label = self.labeller.label
         return np.array_equal(label(rounded[moved]), label(points[moved]))
+
+    def predict_proba(self, X: Any, n_jobs: int | None) -> np.ndarray:
+        return self._outputs.probabilities(X, n_jobs)
+
+    def class_distances(self, X: Any, n_jobs: int | None) -> np.ndarray:
+        return self._outputs.class_distances(X, n_jobs)
+
+    def kneighbors(
+        self, X: Any, k: int | None, n_jobs: int | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return self._outputs.neighbours(X, k, n_jobs)
 
     def with_outliers(
         self, max_distance: float | None, reject_rate: float | None, label: Any, X: Any

@@ -4,6 +4,7 @@ from voronet.search.batches import Labeller
 from voronet.search.engine import Engine
 from voronet.search.indexes import Plan
 from voronet.search.network import NetworkEngine
+from voronet.search.outputs import Outputs
 from voronet.search.searcher import Searcher
 
-__all__ = ["Engine", "Labeller", "NetworkEngine", "Plan", "Searcher"]
+__all__ = ["Engine", "Labeller", "NetworkEngine", "Outputs", "Plan", "Searcher"]

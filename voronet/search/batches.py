@@ -1,5 +1,6 @@
 """Feeds a table of any size and type to an engine: in pieces, on several cores, with checks."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -49,8 +50,10 @@ class Labeller:
         source: "Codebook | Network", engine: Engine, labels: np.ndarray | None = None
     ) -> "Labeller":
         """The labeller for ``Searcher.of(source)`` or ``NetworkEngine(source)``."""
-        embedding = Embedding() if isinstance(source, Network) else source.search_space.embedding
-        return Labeller(source, engine, source.classes if labels is None else labels, embedding)
+        if isinstance(source, Network):
+            return Labeller(source, engine, source.classes, Embedding())
+        labels = source.answers if labels is None else labels
+        return Labeller(source, engine, labels, source.search_space.embedding)
 
     def prepare(self, dtype: np.dtype) -> None:
         """Load the kernels for users' rows of `dtype` now."""
@@ -75,7 +78,25 @@ class Labeller:
                     if not self._direct:
                         engine.relabel(codes, self._labels)
                     return codes
-        return self._in_pieces(as_table(X, self._names, self._one_row[1]), n_jobs)
+        table, dtype = self.as_table(X)
+        engine.expect(len(table), dtype)
+        answers = np.empty(len(table), dtype=self._labels.dtype)
+
+        def work(rows: np.ndarray, part: slice) -> np.ndarray | None:
+            codes = answers[part] if self._direct else np.empty(len(rows), dtype=np.int64)
+            if not engine.fill(rows, codes):
+                return codes
+            if not self._direct:
+                self._labels.take(codes, out=answers[part], mode="clip")
+            return None
+
+        self.in_pieces(table, n_jobs, engine.cycles, work)
+        return answers
+
+    def as_table(self, X: Any) -> tuple[np.ndarray, np.dtype]:
+        """The user's rows in the model's columns, and the type in which the engine gets them."""
+        table = as_table(X, self._names, self._one_row[1])
+        return table, self._engine_dtype(table.dtype)
 
     def _is_few(self, rows: np.ndarray, n_jobs: int | None) -> bool:
         if rows.shape[1:] != self._one_row[1:] or len(rows) > self._piece:
@@ -83,32 +104,37 @@ class Labeller:
         quick = len(rows) * self._engine.cycles < 2 * START_THREAD
         return n_jobs == 1 or (n_jobs is None and quick)
 
-    def _count_workers(self, n_rows: int, n_jobs: int | None) -> int:
-        cycles = n_rows * self._engine.cycles
+    def _count_workers(self, n_rows: int, row_cycles: float, n_jobs: int | None) -> int:
+        check_jobs(n_jobs)
+        cycles = n_rows * row_cycles
         useful = min(int(cycles / START_THREAD), n_rows // 16)
         must_count = n_jobs is None or n_jobs < 0
         if useful < 2 or (must_count and not self._engine.stages and cycles < COUNT_CORES):
             return 1
         return min(useful, count_workers(n_jobs))
 
-    def _in_pieces(self, table: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    def in_pieces(
+        self,
+        table: np.ndarray,
+        n_jobs: int | None,
+        row_cycles: float,
+        work: Callable[[np.ndarray, slice], np.ndarray | None],
+    ) -> None:
+        """Call ``work(embedded rows, their slice)`` over the table, on several threads if it pays.
+
+        It may return a number for each row, which is negative where the row has no answer.
+        """
         n = len(table)
-        engine = self._engine
-        engine.expect(n, self._engine_dtype(table.dtype))
-        answers = np.empty(n, dtype=self._labels.dtype)
-        workers = self._count_workers(n, n_jobs)
+        workers = self._count_workers(n, row_cycles, n_jobs)
         step = -(-n // (workers * -(-n // (workers * self._piece)))) if n else 1  # equal shares
 
         def answer(first: int) -> None:
-            rows = as_floats(table[first : first + step], self._names, first)
-            piece = answers[first : first + step]
-            codes = piece if self._direct else np.empty(len(rows), dtype=np.int64)
-            if not engine.fill(np.ascontiguousarray(self._embedding.apply(rows)), codes):
+            part = slice(first, first + step)
+            rows = as_floats(table[part], self._names, first)
+            codes = work(np.ascontiguousarray(self._embedding.apply(rows)), part)
+            if codes is not None and codes.min() < 0:
                 row = int(codes.argmin())
                 require_finite(rows[: row + 1], self._names, first)
                 raise RowError(first + row, None, self._embedding.fault)
-            if not self._direct:
-                self._labels.take(codes, out=piece, mode="clip")
 
         share(answer, range(0, n, step), workers)
-        return answers

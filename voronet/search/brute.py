@@ -24,14 +24,15 @@ def nearest(
     found = Neighbours.empty(len(rows), k)
     for part in chunks(len(rows), base.points.size, _VALUES):
         some = rows[part]
-        squares = _squares(base, some)
+        squares = squares_of(base, some)
         allowed = np.isfinite((some - base.points[0]) * base.weights).all(axis=1, keepdims=True)
         if excluded is not None:
             allowed = allowed & (base.codes != excluded[part, None])
             squares[~allowed] = np.inf
         kth = squares.min(axis=1) if k == 1 else np.partition(squares, k - 1)[:, k - 1]
         close = allowed & (squares <= _widened(kth, rows.shape[1])[:, None])
-        for i in np.flatnonzero(close.sum(axis=1) > k + _CROWD):
+        crowded = np.flatnonzero(close.sum(axis=1) > k + _CROWD)
+        for i in crowded if base.power == 2 else ():
             _thin_out(base, some[i], close[i], k)
         row, point = np.divmod(np.flatnonzero(close), len(base.points))
         place = np.arange(len(row)) - np.searchsorted(row, row)
@@ -40,17 +41,22 @@ def nearest(
         row, point, place = (array[place < k] for array in (row, point, place))
         found.squares[part][row, place] = squares[row, point]
         found.indices[part][row, place] = point
+    # Bisectors order points whose rounded squares may say otherwise.
+    np.maximum.accumulate(found.squares, axis=1, out=found.squares)
     return found
 
 
-def _squares(base: BasePoints, rows: np.ndarray) -> np.ndarray:
+def squares_of(base: BasePoints, rows: np.ndarray) -> np.ndarray:
     squares = np.empty((len(rows), len(base.points)))
     is_weighted = (base.weights != 1).any()
     for part in chunks(len(base.points), rows.shape[1], _VALUES):
         gaps = rows[:, None] - base.points[part]
         if is_weighted:
             gaps *= base.weights
-        squares[:, part] = np.einsum("ijk,ijk->ij", gaps, gaps)
+        if base.power == 2:
+            squares[:, part] = np.einsum("ijk,ijk->ij", gaps, gaps)
+        else:
+            squares[:, part] = np.square(np.einsum("ijk->ij", abs(gaps)))
     return squares
 
 
@@ -85,10 +91,19 @@ def _excess(
     excess = np.empty(len(row))
     for part in chunks(len(row), rows.shape[1], _VALUES):
         q, p, b = rows[row[part]], base.points[point[part]], base.points[other[part]]
+        if base.power == 1:
+            excess[part] = (_nearer_by(p, b, q) * base.weights).sum(axis=1)
+            continue
         sums = ((p - q) / 2 + (b - q) / 2) * base.weights
         exponents = np.frexp(abs(sums).max(axis=1, keepdims=True))[1]
         excess[part] = ((p - b) * base.weights * np.ldexp(sums, -exponents)).sum(axis=1)
     return np.nan_to_num(excess)
+
+
+def _nearer_by(p: np.ndarray, b: np.ndarray, q: np.ndarray) -> np.ndarray:
+    """``|p - q| - |b - q|``, which is the same with q moved to between the two."""
+    q = q.clip(np.minimum(p, b), np.maximum(p, b))
+    return abs(p - q) - abs(b - q)
 
 
 def _sorted(

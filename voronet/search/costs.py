@@ -30,14 +30,21 @@ FILTER_CENTRE_AXIS = 4
 FILTER_BOX_AXIS = 6
 FILTER_REFINE = 120
 WIDE_VECTOR_GAIN = 1.8  # for the scans, which wait on arithmetic; the tree waits on branches
+SELECT_POINT = 80  # for each of the k
+SHARES_ROW = 100
+MEASURE_POINT = 10  # in float64; its coordinates come on top
 
 # Which indexes are tried.
 GRID_DIMENSIONS = 6
 UNTRIED_DIMENSIONS = 3  # up to here the plain tree wins
 TREE_DIMENSIONS = 32
+MANHATTAN_TREE_DIMENSIONS = 128
 UNROTATED_DIMENSIONS = 20  # only beyond these can a filter do without principal axes
 ROTATED_DIMENSIONS = 2048
 ALWAYS_SCANNED = 400  # points
+GRID_NEIGHBOURS = 32
+MOST_NEIGHBOURS = 256  # for more, NumPy's partition beats keeping them in order
+MEASURED_CLASS = 100  # points; a larger class gets its own index for the distances to it
 TRIAL_ROWS = 128
 SAFE_RADII = 3e9  # the most that is spent on finding them
 

@@ -14,6 +14,26 @@ from voronet.search.indexes import Plan
 Stage = Callable[[np.ndarray, np.ndarray], float]
 
 
+class Patience:
+    """Counts the cycles given to NumPy, until loading kernels would have been quicker."""
+
+    def __init__(self, row_cycles: float) -> None:
+        self._row_cycles = row_cycles
+        self._cycles = 0.0
+
+    @property
+    def rows(self) -> float:
+        return self._cycles / self._row_cycles
+
+    def is_spent(self, n_rows: int) -> bool:
+        """Count these rows too."""
+        self._cycles += costs.NUMPY_CALL + n_rows * self._row_cycles
+        return self._cycles > (costs.LOAD_KERNELS if "numba" in sys.modules else costs.START_NUMBA)
+
+    def __reduce__(self) -> tuple[type, tuple[float]]:
+        return Patience, (self._row_cycles,)
+
+
 class Engine(ABC):
     """Gives rows their class index. Safe to share between threads, to fork and to pickle."""
 
@@ -21,12 +41,11 @@ class Engine(ABC):
     relabel: Callable[[np.ndarray, np.ndarray], None]  # loaded with them
 
     def __init__(self, numpy_cycles: float) -> None:
-        self._numpy_cycles = numpy_cycles
-        self._spent = 0.0
+        self._patience = Patience(numpy_cycles)
         self.stages: dict[np.dtype, list[Stage]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "stages": {}, "relabel": None, "_spent": 0.0}
+        return {**vars(self), "stages": {}, "relabel": None}
 
     @abstractmethod
     def _classify_rest(self, rows: np.ndarray) -> np.ndarray:
@@ -48,14 +67,9 @@ class Engine(ABC):
             self.relabel = bind_relabel()
             self.stages[dtype] = self._bind(dtype)
 
-    def _repays_kernels(self, n_rows: int) -> bool:
-        """Count these rows. Whether they and all before make kernels worth the wait."""
-        self._spent += costs.NUMPY_CALL + n_rows * self._numpy_cycles
-        return self._spent > (costs.LOAD_KERNELS if "numba" in sys.modules else costs.START_NUMBA)
-
     def expect(self, n_rows: int, dtype: np.dtype) -> None:
         """Load the kernels if that pays, with so many rows to come."""
-        if self._repays_kernels(n_rows):
+        if self._patience.is_spent(n_rows):
             self.prepare(dtype)
 
     def fill(self, rows: np.ndarray, answers: np.ndarray) -> bool:

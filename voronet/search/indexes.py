@@ -10,7 +10,7 @@ import numpy as np
 
 from voronet.search.filtered.index import FilteredScan
 from voronet.search.grid.index import Grid
-from voronet.search.scan.index import Scan
+from voronet.search.scan.index import MOST_POINTS, Scan
 from voronet.search.tree.index import Tree
 
 _LINE = 64
@@ -29,6 +29,12 @@ class Plan(NamedTuple):
     @property
     def general(self) -> GeneralIndex | None:
         return next((index for index in self.indexes if not isinstance(index, Grid)), None)
+
+    @property
+    def is_storable(self) -> bool:
+        """A scan of very many points, which Manhattan may need, is quicker built than read."""
+        index = self.general
+        return not isinstance(index, Scan) or index.panels[:, 0].size <= MOST_POINTS
 
 
 def aligned(index: Index) -> Index:

@@ -7,11 +7,11 @@ import numpy as np
 
 from voronet import progress
 from voronet.search import costs
-from voronet.search.base_points import NONE_EXCLUDED, BasePoints, Neighbours
-from voronet.search.dispatch import bind_index, bind_neighbours
+from voronet.search.base_points import BasePoints, VoteQuery
+from voronet.search.dispatch import bind_labels
 from voronet.search.filtered.build import build_filtered_scan
 from voronet.search.grid.build import build_grid, search_budget
-from voronet.search.indexes import GeneralIndex, Plan
+from voronet.search.indexes import GeneralIndex, Index, Plan
 from voronet.search.layout import IndexFrame
 from voronet.search.scan import index as scan
 from voronet.search.scan.build import build_scan
@@ -20,31 +20,38 @@ from voronet.search.tree.index import Tree
 from voronet.support.jit import has_wide_vectors
 
 Builder = Callable[[BasePoints], GeneralIndex]
-# The cycles that a query on an index of these points takes for some rows.
-Meter = Callable[[GeneralIndex, BasePoints, np.ndarray], float]
 
 
-def make_plan(base: BasePoints, sample: np.ndarray | None = None) -> Plan:
+def make_plan(base: BasePoints, query: VoteQuery, sample: np.ndarray | None = None) -> Plan:
     """The indexes that label rows like these points, and like the `sample`, fastest."""
     n, d = base.points.shape
-    general, cycles = _build_cheapest(base, _label_cycles)
-    if d > costs.GRID_DIMENSIONS:
-        if isinstance(general, Tree) and n * cycles < costs.SAFE_RADII:
-            general = with_safe_radii(general, base)
-        return Plan((general,), cycles)
-    if d > costs.UNTRIED_DIMENSIONS and n <= scan.LANES:
-        return Plan((general,), cycles)
-    grid = build_grid(base.points, base.codes, search_budget(n, d), sample, base.weights)
-    return Plan((grid, general), costs.GRID_ROW * d * d)
+    general, cycles = general_index(base, query)
+    has_safe_radii = query.is_nearest_label(base) and d > costs.GRID_DIMENSIONS
+    if has_safe_radii and isinstance(general, Tree) and n * cycles < costs.SAFE_RADII:
+        general = with_safe_radii(general, base)
+    indexes = with_grid(general, base, query, sample)
+    return Plan(indexes, costs.GRID_ROW * d * d if len(indexes) > 1 else cycles)
 
 
-def index_for_neighbours(base: BasePoints, k: int) -> GeneralIndex:
-    """The index that finds the `k` nearest of these points fastest."""
-    return _build_cheapest(base, partial(_neighbour_cycles, k=k))[0]
+def with_grid(
+    general: GeneralIndex, base: BasePoints, query: VoteQuery, sample: np.ndarray | None = None
+) -> tuple[Index, ...]:
+    """The index, behind a grid if that can answer many rows."""
+    n, d = base.points.shape
+    k = query.k
+    is_tiny = d > costs.UNTRIED_DIMENSIONS and n <= scan.LANES
+    suits_query = base.power == 2 and query.quorum <= k <= costs.GRID_NEIGHBOURS
+    if d > costs.GRID_DIMENSIONS or is_tiny or not suits_query:
+        return (general,)
+    budget = search_budget(n, d, k)
+    return build_grid(
+        base.points, base.codes, budget, sample, base.weights, k, query.quorum
+    ), general
 
 
-def _label_cycles(index: GeneralIndex, base: BasePoints, rows: np.ndarray) -> float:
-    stage = bind_index(index, base, rows.dtype)
+def _cycles(index: GeneralIndex, base: BasePoints, query: VoteQuery, rows: np.ndarray) -> float:
+    """What labelling these rows takes."""
+    stage = bind_labels(index, base, query, rows.dtype)
     answers = np.empty(len(rows), np.int64)
     if (cycles := stage(rows, answers)) >= 0:
         return cycles
@@ -52,13 +59,13 @@ def _label_cycles(index: GeneralIndex, base: BasePoints, rows: np.ndarray) -> fl
     return stage(rows[near], answers[near])
 
 
-def _neighbour_cycles(index: GeneralIndex, base: BasePoints, rows: np.ndarray, k: int) -> float:
-    search = bind_neighbours(index, base)
-    return search(rows, np.full(len(rows), NONE_EXCLUDED), Neighbours.empty(len(rows), k))
-
-
 def _candidates(base: BasePoints) -> Iterator[Builder]:
     n, d = base.points.shape
+    if base.power != 2:  # a rotation would change the distances, and a product cannot give them
+        yield build_scan
+        for by_class in (False, True) if d <= costs.MANHATTAN_TREE_DIMENSIONS else ():
+            yield partial(build_tree, rotate=False, by_class=by_class)
+        return
     if n <= scan.MOST_POINTS:
         yield build_scan
     if d <= costs.TREE_DIMENSIONS:
@@ -75,7 +82,7 @@ def _candidates(base: BasePoints) -> Iterator[Builder]:
             yield partial(build_filtered_scan, basis=basis, by_class=by_class)
 
 
-def _build_cheapest(base: BasePoints, meter: Meter) -> tuple[GeneralIndex, float]:
+def general_index(base: BasePoints, query: VoteQuery) -> tuple[GeneralIndex, float]:
     """The index that takes the fewest cycles on some points held out of it, and those a row."""
     n, d = base.points.shape
     if n <= costs.ALWAYS_SCANNED:
@@ -92,7 +99,7 @@ def _build_cheapest(base: BasePoints, meter: Meter) -> tuple[GeneralIndex, float
             index = build(rest)
             is_faster = has_wide_vectors() and not isinstance(index, Tree)
             pace = costs.WIDE_VECTOR_GAIN if is_faster else 1
-            cycles.append(meter(index, rest, rows) / pace / len(rows))
+            cycles.append(_cycles(index, rest, query, rows) / pace / len(rows))
             advance(1)
     del index, rest  # each is as large as the table
     return builders[int(np.argmin(cycles))](base), min(cycles)

@@ -17,7 +17,8 @@ _ENCODERS: WeakKeyDictionary["Codebook", Labeller] = WeakKeyDictionary()
 def encode(book: "Codebook", X: Any) -> np.ndarray:
     """The number of each row's nearest point, in the smallest unsigned type that holds it."""
     if book not in _ENCODERS:
-        _, points, weights = book.search_space
+        embedding, points, weights = book.search_space
         numbers = np.arange(len(points), dtype=np.min_scalar_type(len(points) - 1))
-        _ENCODERS[book] = Labeller.of(book, Searcher(points, numbers, weights=weights), numbers)
+        searcher = Searcher(points, numbers, weights=weights, metric=embedding.metric)
+        _ENCODERS[book] = Labeller.of(book, searcher, numbers)
     return _ENCODERS[book].label(X)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from voronet.core.embedding import EUCLIDEAN, MANHATTAN
 from voronet.search.searcher import Searcher
 
 
@@ -12,14 +13,16 @@ def nearest(
     *,
     codes: np.ndarray | None = None,
     weights: np.ndarray | None = None,
+    power: int = 2,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The distances (rows, k) to each row's `k` nearest `points`, and those points' numbers.
 
     The nearest comes first. Ties go by class, if there are `codes`, and then by number.
-    A distance is ``|(row - point) * weights|``.
+    A distance is the norm of ``(row - point) * weights``: Euclidean, or with `power` 1 Manhattan.
     """
     codes = np.zeros(len(points), np.int64) if codes is None else codes
-    return Searcher(points, codes, weights=weights).nearest(rows, k)
+    metric = {2: EUCLIDEAN, 1: MANHATTAN}[power]
+    return Searcher(points, codes, weights=weights, metric=metric).nearest(rows, k)
 
 
 def nearest_rival(points: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

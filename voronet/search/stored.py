@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from voronet.search.base_points import without_spare_copies
 from voronet.search.fields import StoredFields, require
 from voronet.search.filtered.index import FilteredScan
 from voronet.search.grid.index import Grid
@@ -49,7 +50,9 @@ def unpack(
     layouts = (LAYOUT, _LAYOUT_OF_SITES) if points is book.sites else (LAYOUT,)
     if header["layout"] not in layouts:
         return None
-    n, d = points.shape
+    kept = without_spare_copies(points, book.codes, book.vote.n_neighbors)
+    n = len(points if kept is None else kept)
+    d = points.shape[1]
 
     def load(kind: str) -> Index:
         fields = StoredFields(

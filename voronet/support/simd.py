@@ -281,6 +281,23 @@ def total(typing: Any, vector: Any) -> Any:
 
 
 @_typed
+def last(typing: Any, vector: Any) -> Any:
+    """`last(vector)`: the value in the highest lane."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_element(args[0], _I32(vector.lanes - 1))
+
+    return vector.dtype(vector), codegen
+
+
+@_typed
+def shift_in(typing: Any, vector: Any, value: Any) -> Any:
+    """`shift_in(vector, value)`: each lane moved up by one, and `value` in the lowest."""
+    picks = [vector.lanes, *range(vector.lanes - 1)]
+    return _lanewise(lambda ir, a, b: _shuffle(ir, a, b, picks), vector, value)
+
+
+@_typed
 def bits(typing: Any, mask: Any) -> Any:
     """`bits(mask)`: a comparison of up to 64 lanes as an int64, lane 0 in the lowest bit."""
 

@@ -29,7 +29,7 @@ def build_filtered_scan(
     staged: bool = True,
 ) -> FilteredScan:
     """Quantise the points along `basis` (d, k), or along their own axes, in blocks."""
-    points, codes, _ = base
+    points, codes, _, _ = base
     frame = layout.IndexFrame.fit(base)
     ends = stage_ends(points.shape[1] if basis is None else basis.shape[1], staged)
 

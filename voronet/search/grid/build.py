@@ -25,13 +25,14 @@ class Budget(NamedTuple):
     longest: int  # a cell with more candidates is left unanswered
 
 
-def search_budget(n: int, d: int) -> Budget:
+def search_budget(n: int, d: int, k: int = 1) -> Budget:
     """Dense enough to answer most rows from the top table, small enough to stay in the cache."""
     top_bits = min(n.bit_length() + 8, max(18, n.bit_length() + 1), 22)
     samples = min(64 * n, max(300_000, 2 * n))
+    enough = 8 if k == 1 else (k + 14) // 8 * 8
     if d <= 3:
-        return Budget(top_bits, {1: 4, 2: 2, 3: 1}[d], 28, samples, 1, 8, LANES, LONGEST)
-    return Budget(top_bits, 1, 28, samples, 64, 24, LANES, LONGEST)
+        return Budget(top_bits, {1: 4, 2: 2, 3: 1}[d], 28, samples, 1, enough, LANES, LONGEST)
+    return Budget(top_bits, 1, 28, samples, 64, enough + 16, LANES, LONGEST)
 
 
 def build_grid(
@@ -40,8 +41,13 @@ def build_grid(
     budget: Budget,
     sample: np.ndarray | None = None,
     weights: np.ndarray | None = None,
+    k: int = 1,
+    quorum: int = 1,
 ) -> Grid:
-    """Divide the box around the points and `sample` rows, where rows may fall and classes meet."""
+    """Divide the box around the points and `sample` rows, where rows may fall and classes meet.
+
+    A cell holds a class where a majority, `quorum` of the `k` nearest, surely have it.
+    """
     from voronet.search.grid import subdivide
 
     n, d = points.shape
@@ -66,7 +72,17 @@ def build_grid(
     coords = coords[inside].astype(np.int32)
     order = np.argsort(codes, kind="stable")
     nodes, lists = subdivide.halve(
-        points[order], codes[order], origin, weights * scale, top_bits, depth, cuts, coords, budget
+        points[order],
+        codes[order],
+        origin,
+        weights * scale,
+        top_bits,
+        depth,
+        cuts,
+        coords,
+        budget,
+        k,
+        quorum,
     )
     entries, levels = subdivide.tabulate(nodes, cuts, top_bits, depth, budget.step)
     lists = np.append(order, n).astype(np.int32)[lists].reshape(-1, budget.lanes)

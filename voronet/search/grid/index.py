@@ -12,7 +12,7 @@ LONGEST = 64  # the most candidates that a cell lists
 
 
 class Grid(NamedTuple):
-    """Nested grids whose cells hold a class, or a list of all points that can be nearest there.
+    """Nested grids whose cells hold a class, or list every point that can be a neighbour there.
 
     A row's integer coordinates are ``floor((row - origin) * (weights * scale))``, each below
     ``2 ** (top_bits + depth)``. Their top bits pick an entry of the top table, and each further

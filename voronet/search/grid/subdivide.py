@@ -1,10 +1,12 @@
-"""Bisects a box again and again, keeping for each part the points that can be nearest in it."""
+"""Bisects a box again and again, keeping for each part the points that can be neighbours in it."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from voronet.core.precision import NO_CLASS
 from voronet.support import simd
-from voronet.support.jit import inline, kernel
+from voronet.support.jit import inline, inline_no_refcount, kernel
 
 _LANES = 8
 _ROUNDING = 2.0**-44  # far above the few float64 roundings that it has to cover
@@ -20,52 +22,101 @@ def _with_room(array: np.ndarray, size: int) -> np.ndarray:
     return larger
 
 
-@inline
-def _keep_possible(
+class Leaders(NamedTuple):
+    """The points nearest a box's centre, nearest first, in whole vectors."""
+
+    numbers: np.ndarray  # int32; beyond all points in a spare lane
+    squares: np.ndarray
+    columns: np.ndarray  # (d, leaders)
+
+
+@inline_no_refcount
+def _find_leaders(
     points: np.ndarray,
     pool: np.ndarray,
     start: int,
     end: int,
     centre: np.ndarray,
-    half: np.ndarray,
     scales: np.ndarray,
     squares: np.ndarray,
-    leaders: np.ndarray,
-    ranking: np.ndarray,
-) -> int:
-    """Copy to `pool[end:]` those of `pool[start:end]` that no leader beats all over the box.
-
-    The leaders are the points nearest the centre c. Over the box, the most by which a leader s can
-    be further than p, in squared distance, is |c - s|² - |c - p|² + 2 Σ half |p - s|.
-    Differences are multiplied by `scales`, as `half` has been.
-    """
-    d = len(centre)
-    for lane in range(_LANES):
-        leaders[d, lane], ranking[lane] = np.inf, pool[start]
+    leaders: Leaders,
+) -> None:
+    """Fill in `leaders`, and the `squares` from the centre to each of `pool[start:end]`."""
+    numbers, least, columns = leaders
+    for lane in range(len(least)):
+        least[lane] = np.inf
+        numbers[lane] = len(points)
     for i in range(start, end):
         square = 0.0
-        for j in range(d):
+        for j in range(len(centre)):
             square += ((points[pool[i], j] - centre[j]) * scales[j]) ** 2
         squares[i - start] = square
-        if square < leaders[d, _LANES - 1]:
-            lane = _LANES - 1
-            while lane and leaders[d, lane - 1] > square:
-                leaders[d, lane], ranking[lane] = leaders[d, lane - 1], ranking[lane - 1]
+        lane = len(least) - 1
+        if square < least[lane]:
+            while lane and least[lane - 1] > square:
+                least[lane] = least[lane - 1]
+                numbers[lane] = numbers[lane - 1]
                 lane -= 1
-            leaders[d, lane], ranking[lane] = square, pool[i]
-    for j in range(d):
-        for lane in range(_LANES):
-            leaders[j, lane] = points[ranking[lane], j]
-    kept = end
-    for i in range(start, end):
-        point = pool[i]
-        worst = simd.load(leaders, d * _LANES, _LANES)
-        for j in range(d):
-            gap = simd.load(leaders, j * _LANES, _LANES) - points[point, j]
-            worst = simd.fma(simd.maximum(gap, 0.0 - gap), 2 * half[j] * scales[j], worst)
-        pool[kept] = point
-        kept += simd.bits(worst < squares[i - start] * (1 - _ROUNDING)) == 0
-    return kept
+            least[lane] = square
+            numbers[lane] = pool[i]
+    for j in range(len(centre)):
+        for lane in range(len(least)):
+            columns[j, lane] = points[min(numbers[lane], len(points) - 1), j]
+
+
+@inline_no_refcount
+def _beaten_by(
+    points: np.ndarray, point: int, square: float, widths: np.ndarray, leaders: Leaders
+) -> int:
+    """A bit for each leader that ranks before `point` all over the box.
+
+    Over the box, the most by which a leader s can be further than p, in squared distance, is
+    |c - s|² - |c - p|² + Σ width |p - s|, where c is the centre. Of two copies, the first ranks
+    first.
+    """
+    numbers, least, columns = leaders
+    lanes = 0
+    for at in range(0, len(least), _LANES):
+        swing = simd.splat(0.0, _LANES)
+        for j in range(len(widths)):
+            gap = simd.load(columns, j * len(least) + at, _LANES) - points[point, j]
+            swing = simd.fma(simd.maximum(gap, 0.0 - gap), widths[j], swing)
+        is_nearer = simd.load(least, at, _LANES) + swing < square * (1 - _ROUNDING)
+        is_earlier_copy = (swing == 0) & (simd.load(numbers, at, _LANES) < point)
+        lanes |= simd.bits(is_nearer | is_earlier_copy) << at
+    return lanes
+
+
+@inline_no_refcount
+def _class_with_quorum(
+    codes: np.ndarray, kept: np.ndarray, beaten: np.ndarray, leaders: np.ndarray, quorum: int
+) -> int:
+    """The class that `quorum` of the k nearest have all over the box, or NO_CLASS.
+
+    The k `leaders` are the nearest at its centre, and the `kept` all that can be, each `beaten` by
+    some leaders. Only a class with a majority among the leaders can do (Boyer and Moore's vote).
+    """
+    k = len(leaders)
+    if codes[kept[0]] == codes[kept[-1]]:
+        return codes[kept[0]]
+    if k == 1:
+        return NO_CLASS
+    code = lead = 0
+    for point in leaders:
+        code = code if lead else codes[point]
+        lead += 1 if codes[point] == code else -1
+    rivals = 0
+    for point in kept:
+        rivals += codes[point] != code
+    # A leader is sure to be among the k nearest if it beats all but k, itself included.
+    sure = 0
+    for lane in range(k if quorum < k and len(kept) <= 4 * k else 0):
+        if codes[leaders[lane]] == code:
+            unbeaten = 0
+            for i in range(len(kept)):
+                unbeaten += ~beaten[i] >> lane & 1
+            sure += unbeaten <= k
+    return code if max(k - rivals, sure) >= quorum else NO_CLASS
 
 
 @inline
@@ -90,6 +141,8 @@ def halve(
     cuts: np.ndarray,
     coords: np.ndarray,
     budget: tuple[int, ...],
+    k: int,
+    quorum: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A binary tree over the box, and its lists. `points` are sorted by class.
 
@@ -102,8 +155,10 @@ def halve(
     lists, n_listed = np.empty(64, dtype=np.int32), 0
     pool = np.empty(2 * n, dtype=np.int32)
     squares = np.empty(n)
-    centre, half = np.empty(d), np.empty(d)
-    leaders, ranking = np.empty((d + 1, _LANES)), np.empty(_LANES, dtype=np.int32)
+    beaten = np.empty(n + 1, dtype=np.int64)
+    centre, widths = np.empty(d), np.empty(d)
+    n_leaders = (k + 2 * _LANES - 2) // _LANES * _LANES
+    leaders = Leaders(np.empty(n_leaders, np.int32), np.empty(n_leaders), np.empty((d, n_leaders)))
     top_levels = len(cuts) - depth * d
     for i in range(n):
         pool[i] = i
@@ -119,17 +174,21 @@ def halve(
             low, high = corners[box, 0, j], corners[box, 1, j]
             centre[j] = origin[j] + (low + high) / 2 / scales[j]
             # Widened to hold every row whose rounded coordinates say that it is inside.
-            half[j] = (high - low) / 2 + 2.0**-50 * (abs(centre[j]) * scales[j] + high)
+            half = (high - low) / 2 + 2.0**-50 * (abs(centre[j]) * scales[j] + high)
+            widths[j] = 2 * half * scales[j]
         pool = _with_room(pool, 2 * end - start + 1)
-        kept = _keep_possible(
-            points, pool, start, end, centre, half, scales, squares, leaders, ranking
-        )
-        count = kept - end
-        entry = NO_CLASS
+        _find_leaders(points, pool, start, end, centre, scales, squares, leaders)
+        count = 0
+        for i in range(start, end):
+            pool[end + count] = pool[i]
+            beaten[count] = _beaten_by(points, pool[i], squares[i - start], widths, leaders)
+            count += simd.count_bits(beaten[count]) < k
+        kept = end + count
         child = 0
-        if codes[pool[end]] == codes[pool[kept - 1]]:
-            entry = codes[pool[end]]
-        elif (
+        entry = NO_CLASS
+        if leaders.numbers[k - 1] < n:  # or else their squares have overflowed
+            entry = _class_with_quorum(codes, pool[end:kept], beaten, leaders.numbers[:k], quorum)
+        if entry == NO_CLASS and (
             level < len(cuts)
             and count * (last - first) >= worth
             and (level < top_levels or (count > enough and last - first > 1))
@@ -146,7 +205,7 @@ def halve(
             corners[box + 1, 0, axis] += 1 << bit
             tasks.append((child, level + 1, end, kept, first, middle))
             tasks.append((child + 1, level + 1, end, kept, middle, last))
-        elif count <= longest:
+        elif entry == NO_CLASS and count <= longest:
             rows = (count + lanes - 1) // lanes
             entry = -2 - (n_listed // lanes * 16 + rows)
             lists = _with_room(lists, n_listed + rows * lanes)

@@ -4,7 +4,8 @@ An index's `kernels` module has a kernel for each query. `bound` stands for the 
 `BasePoints`. Each returns an estimate of the processor cycles used, counted from its steps, by
 which indexes are compared. Each gives up the rows that are far from the points, or not finite.
 
-- ``classify(bound, rows, answers)`` writes a class index for each row, or `NO_CLASS`.
-- ``nearest(bound, rows, excluded, found)`` fills in empty `Neighbours`, passing over the points
-  of each row's excluded class.
+- ``classify(bound, rows, answers)`` writes the nearest point's class for each row, or `NO_CLASS`.
+- ``nearest(bound, shares, found, excluded, rows, answers)`` is bound to a `VoteQuery` too. It
+  writes the vote's winners, and its `shares` if there is an array for them. Given `Neighbours` as
+  `found`, it fills those in instead, passing over the points of each row's `excluded` class.
 """

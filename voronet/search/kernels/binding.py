@@ -16,8 +16,6 @@ from voronet.search.base_points import Neighbours
 
 _WORD = ir.IntType(64)
 
-NeighbourStage = Callable[[np.ndarray, np.ndarray, Neighbours], float]
-
 
 class BoundArguments(numba.types.Type):
     """The numba type of the address of some words that stand for a value of type `kind`."""
@@ -99,10 +97,18 @@ def bind_classify(
     return _bind(kernel, fixed, _input(dtype, 2), numba.int64[::1])
 
 
-def bind_nearest(kernel: Dispatcher, fixed: tuple[object, ...]) -> NeighbourStage:
-    """A `nearest` kernel, for any rows."""
-    found_type = numba.typeof(Neighbours.empty(1, 1))
-    stage = _bind(kernel, fixed, _input(float, 2), _input(np.int64, 1), found_type)
-    return lambda rows, excluded, found: stage(
-        np.ascontiguousarray(rows, float), np.ascontiguousarray(excluded, np.int64), found
+def bind_nearest(
+    kernel: Dispatcher,
+    fixed: tuple[object, ...],
+    dtype: np.dtype,
+    shares: bool = False,
+    found: bool = False,
+    excluded: bool = False,
+) -> Callable[..., float]:
+    """A `nearest` kernel for C-ordered rows of `dtype`, with the optional arguments named."""
+    optional = (
+        numba.float64[:, ::1] if shares else numba.none,
+        numba.typeof(Neighbours.empty(1, 1)) if found else numba.none,
+        _input(np.int64, 1) if excluded else numba.none,
     )
+    return _bind(kernel, fixed, *optional, _input(dtype, 2), numba.int64[::1])

@@ -1,6 +1,6 @@
 """Exact re-ranking: from rounded float32 distances, by their error bound, to the exact answer."""
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,6 +17,7 @@ LANE = np.arange(64, dtype=np.int32)
 _HIT = 1 << 16
 # Starting values for variables. Given a literal, numba compiles each helper twice: once for that.
 ZERO = cast(int, np.int64(0))
+SQUARES = cast(int, np.int64(2))  # the Euclidean norm's power
 NO_POINT = cast(int, np.int64(-1))
 
 
@@ -41,20 +42,34 @@ def reach(square: float, length: float, d: int) -> np.float32:
 
 
 @inline_no_refcount
+def add_term(sums: simd.Vector, gap: simd.Vector, power: int) -> simd.Vector:
+    if power == 2:
+        return simd.add_square(sums, gap)
+    return sums + simd.maximum(gap, 0.0 - gap)
+
+
+@inline_no_refcount
+def as_square(sums: Any, power: int) -> Any:
+    """The squared distance whose terms add up to `sums`."""
+    return sums if power == 2 else sums * sums
+
+
+@inline_no_refcount
 def exact_square(base: BasePoints, point: int, rows: np.ndarray, row: int) -> float:
     """A squared distance from float64 differences."""
-    points, _, weights = base
+    points, _, weights, power = base
     d = points.shape[1]
     sums = simd.splat(0.0, 8)
     for j in range(0, d - 7, 8):
         values = simd.convert(simd.load(rows, row * d + j, 8), np.float64)
         gap = (simd.load(points, point * d + j, 8) - values) * simd.load(weights, j, 8)
-        sums = simd.add_square(sums, gap)
+        sums = add_term(sums, gap, power)
     square = simd.total(sums)
     for j in range(d - d % 8, d):
         step = simd.get(points, point * d + j) - simd.get(rows, row * d + j)
-        square += (step * simd.get(weights, j)) ** 2
-    return square
+        step *= simd.get(weights, j)
+        square += step * step if power == 2 else abs(step)
+    return as_square(square, power)
 
 
 @inline_no_refcount
@@ -67,7 +82,7 @@ def precedes(base: BasePoints, point: int, other: int, rows: np.ndarray, row: in
     """
     if other < 0:
         return True
-    points, codes, weights = base
+    points, codes, weights, power = base
     d = points.shape[1]
     excess = 0.0
     for j in range(d):
@@ -75,7 +90,11 @@ def precedes(base: BasePoints, point: int, other: int, rows: np.ndarray, row: in
         b = simd.get(points, other * d + j)
         q = simd.get(rows, row * d + j)
         weight = simd.get(weights, j)
-        excess += ((p - b) * weight) * (((p - q) + (b - q)) * weight)
+        if power == 2:
+            excess += ((p - b) * weight) * (((p - q) + (b - q)) * weight)
+        else:
+            q = min(max(q, min(p, b)), max(p, b))  # beyond either, the difference stays the same
+            excess += (abs(p - q) - abs(b - q)) * weight
     if excess != 0:
         return excess < 0
     gap = simd.get(codes, point) - simd.get(codes, other)
@@ -83,12 +102,14 @@ def precedes(base: BasePoints, point: int, other: int, rows: np.ndarray, row: in
 
 
 @inline_no_refcount
-def offer(base: BasePoints, point: int, rows: np.ndarray, row: int, found: Neighbours) -> bool:
-    """Insert `point` among the row's sorted neighbours; whether it is near enough for that."""
+def offer(
+    base: BasePoints, point: int, rows: np.ndarray, row: int, found: Neighbours, slot: int
+) -> bool:
+    """Insert `point` among the row's sorted neighbours, in `slot`; whether it is near enough."""
     squares, indices = found
     square = exact_square(base, point, rows, row)
     margin = 4 * (rows.shape[1] + 8) * ROUNDOFF64 * square + 1e-300
-    start = row * squares.shape[1]
+    start = slot * squares.shape[1]
     place = end = start + squares.shape[1]
     while place > start:
         gain = simd.get(squares, place - 1) - square

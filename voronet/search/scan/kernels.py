@@ -4,13 +4,16 @@ import numpy as np
 
 from voronet.core.precision import NO_CLASS
 from voronet.search.base_points import Neighbours
-from voronet.search.costs import SCAN_COORDINATE, SCAN_ROW
+from voronet.search.costs import SCAN_COORDINATE, SCAN_ROW, SELECT_POINT
+from voronet.search.kernels import selection
 from voronet.search.kernels.binding import BoundArguments, unpack
 from voronet.search.kernels.refine import (
     FAR_SQUARE,
-    LARGEST,
-    last_square,
-    offer,
+    INFINITY,
+    SQUARES,
+    ZERO,
+    add_term,
+    as_square,
     only_within,
     outcome,
     precedes,
@@ -31,7 +34,7 @@ def _lay_out(index: Scan) -> tuple[int, int, int, int, int]:
 
 @inline_no_refcount
 def _measure(
-    index: Scan, weights: np.ndarray, rows: np.ndarray, first: int, work: np.ndarray
+    index: Scan, weights: np.ndarray, power: int, rows: np.ndarray, first: int, work: np.ndarray
 ) -> None:
     """Fill `work` for the four rows from `first` on. The last row stands in for missing ones."""
     origin, scale, panels = index
@@ -57,10 +60,12 @@ def _measure(
         s0 = s1 = s2 = s3 = simd.splat(np.float32(0), LANES)
         for j in range(d):
             column = simd.load(panels, at * d + j * LANES, LANES)
-            s0 = simd.add_square(s0, column - simd.get(work, q + j))
-            s1 = simd.add_square(s1, column - simd.get(work, q + d + j))
-            s2 = simd.add_square(s2, column - simd.get(work, q + 2 * d + j))
-            s3 = simd.add_square(s3, column - simd.get(work, q + 3 * d + j))
+            s0 = add_term(s0, column - simd.get(work, q + j), power)
+            s1 = add_term(s1, column - simd.get(work, q + d + j), power)
+            s2 = add_term(s2, column - simd.get(work, q + 2 * d + j), power)
+            s3 = add_term(s3, column - simd.get(work, q + 3 * d + j), power)
+        s0, s1 = as_square(s0, power), as_square(s1, power)
+        s2, s3 = as_square(s2, power), as_square(s3, power)
         simd.store(work, at, s0)
         simd.store(work, width + at, s1)
         simd.store(work, 2 * width + at, s2)
@@ -74,12 +79,12 @@ def _measure(
 @kernel
 def classify(bound: BoundArguments, rows: np.ndarray, answers: np.ndarray) -> float:
     index, base = unpack(bound)
-    _, codes, weights = base
+    _, codes, weights, _ = base
     d = rows.shape[1]
     width, minima, sizes, _, size = _lay_out(index)
     work = np.empty(size, dtype=np.float32)
     for first in range(0, len(rows), 4):
-        _measure(index, weights, rows, first, work)
+        _measure(index, weights, SQUARES, rows, first, work)
         for i in range(min(4, len(rows) - first)):
             code = NO_CLASS
             if work[sizes + i] < FAR_SQUARE:
@@ -97,25 +102,40 @@ def classify(bound: BoundArguments, rows: np.ndarray, answers: np.ndarray) -> fl
 
 @kernel
 def nearest(
-    bound: BoundArguments, rows: np.ndarray, excluded: np.ndarray, found: Neighbours
+    bound: BoundArguments,
+    shares: np.ndarray | None,
+    found: Neighbours | None,
+    excluded: np.ndarray | None,
+    rows: np.ndarray,
+    answers: np.ndarray,
 ) -> float:
-    index, base = unpack(bound)
+    index, base, query = unpack(bound)
     d = rows.shape[1]
     width, _, sizes, _, size = _lay_out(index)
     work = np.empty(size, dtype=np.float32)
+    room = selection.allocate(query, 1)
+    must_measure = selection.needs_distances(query, found)
     for row in range(len(rows)):
         i = row % 4
         if not i:
-            _measure(index, base.weights, rows, row, work)
+            _measure(index, base.weights, base.power, rows, row, work)
         if not work[sizes + i] < FAR_SQUARE:
+            answers[row] = NO_CLASS
             continue
-        length = np.sqrt(work[sizes + i])
-        limit = LARGEST
+        squares = work[i * width : (i + 1) * width]
+        if excluded is not None:
+            for point in range(len(base.codes)):
+                if base.codes[point] == excluded[row]:
+                    squares[point] = INFINITY
+        selection.clear(room.least)
+        kth = INFINITY
         for at in range(0, width, LANES):
-            close = simd.bits(simd.load(work, i * width + at, LANES) <= limit)
-            while close:
-                point = at + simd.lowest_bit(close)
-                close &= close - 1
-                if base.codes[point] != excluded[row] and offer(base, point, rows, row, found):
-                    limit = min(reach(last_square(found, row, index.scale), length, d), LARGEST)
-    return len(rows) * (SCAN_ROW + d + width * (d + 4) * SCAN_COORDINATE)
+            nearer = simd.bits(simd.load(squares, at, LANES) < kth)
+            if nearer:
+                selection.insert(room.least, squares, at, nearer)
+                kth = simd.get(room.least, query.k - 1)
+        limit = selection.limit_of(kth, np.sqrt(work[sizes + i]), d, base.power)
+        selection.select(base, squares, None, limit, rows, row, room.voters, must_measure)
+        answers[row] = selection.conclude(query, base.codes, room, ZERO, shares, found, row)
+    row_cycles = SCAN_ROW + d + width * (d + 8) * SCAN_COORDINATE + query.k * SELECT_POINT
+    return outcome(answers, len(rows) * row_cycles)

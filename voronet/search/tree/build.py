@@ -4,7 +4,7 @@ import numpy as np
 
 from voronet.core.precision import ROUNDOFF32
 from voronet.search import layout
-from voronet.search.base_points import BasePoints, Neighbours
+from voronet.search.base_points import BasePoints, Neighbours, VoteQuery
 from voronet.search.kernels.binding import bind_nearest
 from voronet.search.tree import kernels
 from voronet.search.tree.index import LANES, Tree
@@ -52,7 +52,9 @@ def with_safe_radii(tree: Tree, base: BasePoints) -> Tree:
     """
     n, d = base.points.shape
     rivals = Neighbours.empty(n, 1)
-    bind_nearest(kernels.nearest, (tree, BasePoints.of(*base)))(base.points, base.codes, rivals)
+    fixed = tree, BasePoints.of(*base), VoteQuery(1, 2, 0, np.inf, 0)
+    search = bind_nearest(kernels.nearest, fixed, base.points.dtype, found=True, excluded=True)
+    search(None, rivals, base.codes, base.points, np.empty(n, np.int64))
     # A point with no rival found may have been given up.
     distances = np.where(rivals.indices < 0, 0, np.sqrt(rivals.squares))[:, 0] * tree.scale
     lengths = layout.IndexFrame(tree.origin, base.weights, tree.scale).lengths(base.points)
