@@ -1,10 +1,10 @@
-"""Hard queries, and a brute-force judge of a network's answers to them."""
+"""Small tables, hard queries, and the oracle's verdict on a network's answers."""
 
 import numpy as np
 from scipy.spatial import QhullError, Voronoi
 from scipy.spatial.distance import cdist
 
-from tests.oracle import probes, run_network
+from tests.oracle import Oracle, probes, run_network
 
 
 def voronoi_vertices(X, most=300):
@@ -30,10 +30,8 @@ def hard_queries(X, y):
 
 
 def wrong_answers(network, points, y, Q, embed=lambda rows: rows):
-    """The rows of Q whose answer has no site within 1 + 1e-6 of the nearest distance."""
-    distances = cdist(embed(Q), points)
-    own = np.where(run_network(network, Q)[:, None] == y, distances, np.inf).min(axis=1)
-    return Q[own > distances.min(axis=1) * (1 + 1e-6)].tolist()
+    """The rows of Q whose answer has no point within 1 + 1e-6 of the nearest distance."""
+    return Oracle(points, y).wrong(embed(Q), run_network(network, Q), 1e-6, first_of_ties=False)
 
 
 def noise(n, d, classes=3, seed=0):

@@ -100,6 +100,12 @@ def test_cocircular_points(compiled, points, step, k):
     assert run_network(check(X, y, k), Q).tolist() == exact_votes(X, y, Q, k)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_cells_that_only_ties_make_have_no_width_on_a_decimal_grid(compiled, seed):
+    rng = np.random.default_rng(seed)
+    check(rng.integers(3, size=(60, 2)) / 10 + 0.3, rng.integers(8, size=60), 4 + seed)
+
+
 HARD = SHAPES | {
     "tight clusters": lambda X, rng: 1e-6 * X + np.sign(X[:, :1]),
     "decimal lattice": lambda X, rng: np.round(2 * X) / 10 + 5,

@@ -33,6 +33,7 @@ def wire_leaves(
     walls = np.zeros((0, 3), np.int64)
     if switches.merge_cells:
         walls = _convex_region_walls(store, graph, facets, codes == default, regions)
+        walls = walls[np.isin(regions[walls[:, 0]], regions[nodes[leaves, OWNER]])]
         covered = np.isin(regions[nodes[leaves, OWNER]], regions[walls[:, 0]])
         leaves = leaves[mixed[leaves] | ~covered]
 

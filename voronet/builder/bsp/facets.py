@@ -4,7 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voronet.builder.bsp.polytopes import PolytopeStore, clip, extent, height, move, slack, trim
+from voronet.builder.bsp.polytopes import (
+    PolytopeStore,
+    clip,
+    coincide,
+    extent,
+    height,
+    move,
+    slack,
+    trim,
+)
 
 # A piece of a facet is a row of these. It is ACTIVE while it reaches clear inside its region.
 START, END, EDGE, ACTIVE = range(4)
@@ -73,7 +82,7 @@ def locate_cell(store: PolytopeStore, graph: DelaunayGraph, vertex: int, cell: i
 def keep_convex(
     store: PolytopeStore, walls: np.ndarray, starts: np.ndarray, convex: np.ndarray
 ) -> None:
-    """Clear `convex` for each region that has a piece outside the plane of another.
+    """Clear `convex` for each region that has a piece outside the plane of another, or no width.
 
     A region's rows of `walls` begin at `starts`, and hold START, END, EDGE and its side.
     """
@@ -82,5 +91,7 @@ def keep_convex(
             for piece in range(starts[region], starts[region + 1]):
                 if not convex[region]:
                     break
-                low, high = extent(store, walls[piece, START], walls[piece, END], walls[wall, EDGE])
-                convex[region] = (low if walls[wall, 3] > 0 else -high) >= -CLEAR
+                plane, side = walls[wall, EDGE], walls[wall, 3]
+                low, high = extent(store, walls[piece, START], walls[piece, END], plane)
+                is_flat = side != walls[piece, 3] and coincide(store, plane, walls[piece, EDGE])
+                convex[region] = (low if side > 0 else -high) >= -CLEAR and not is_flat

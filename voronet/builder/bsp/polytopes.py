@@ -57,6 +57,14 @@ def extent(store: PolytopeStore, start: int, end: int, plane: int) -> tuple[floa
     return low, high
 
 
+def coincide(store: PolytopeStore, a: int, b: int) -> bool:
+    """Whether two planes differ by less than rounding."""
+    for axis in range(4):
+        if abs(store.planes[a, axis] - store.planes[b, axis]) > SLACK * store.planes[a, 4 + axis]:
+            return False
+    return True
+
+
 @inlined
 def move(pool: np.ndarray, start: int, end: int, to: int) -> int:
     """Copy rows to an earlier or a separate place, and give their end there."""

@@ -24,7 +24,7 @@ from voronet.builder.bsp.leaves import (
     is_within,
     list_vertices,
 )
-from voronet.builder.bsp.polytopes import SLACK, PolytopeStore, clip, extent, move
+from voronet.builder.bsp.polytopes import PolytopeStore, clip, coincide, extent, move
 
 # A splitting plane is the best of this many candidates, judged on this many pieces.
 CANDIDATES, SAMPLE = 12, 96
@@ -44,14 +44,6 @@ class BspTree(NamedTuple):
     counts: np.ndarray
     exact: PolytopeStore  # with the planes between the points as they are, to find an owner
     near: float  # the scale of the finest detail
-
-
-def coincide(store: PolytopeStore, a: int, b: int) -> bool:
-    """Whether two planes differ by less than rounding."""
-    for axis in range(4):
-        if abs(store.planes[a, axis] - store.planes[b, axis]) > SLACK * store.planes[a, 4 + axis]:
-            return False
-    return True
 
 
 def choose_plane(store: PolytopeStore, tree: BspTree, first: int, last: int) -> int:
