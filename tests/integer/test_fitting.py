@@ -61,6 +61,14 @@ def test_awkward_features_need_no_preparation(spoil):
     assert accuracy(book, spoil(fresh), due) > 0.94
 
 
+def test_a_table_wider_than_it_is_long_cannot_overflow():
+    rng = np.random.default_rng(0)
+    codes = np.arange(200) % 2
+    rows = rng.integers(-20_000, 20_000, (200, 600)) + 12_000 * codes[:, None]
+    book = fit_within(rows[:60], codes[:60], TWO, 8000, effort=0.01).book
+    assert accuracy(book, rows[60:], codes[60:]) > 0.95
+
+
 def test_a_small_budget_is_refused_with_the_least_that_works():
     rows, codes = disc(100)
     with pytest.raises(ValueError, match="max_bytes=50 is too small") as refusal:

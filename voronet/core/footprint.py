@@ -64,7 +64,7 @@ class Footprint(NamedTuple):
     def code_bytes(self) -> int:
         """A bound on the Cortex-M0 code at -Os, with its literals and the tables' alignment.
 
-        The figures are the least that covered 1,400 random shapes linked by gcc 12, and the first
+        The figures are the least that covered 1,700 random shapes linked by gcc 12, and the first
         has a margin on top. A loop that runs once costs nothing.
         """
         many_features = self.features > 1
@@ -72,7 +72,7 @@ class Footprint(NamedTuple):
         is_projected = self.weight_bits > 0
         takes_floats = self.exponents > 0
         parts = (
-            (78, True),
+            (82, True),
             (48, many_features),
             (22, many_axes),
             (22, self.classes > 2),

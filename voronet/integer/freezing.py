@@ -82,8 +82,9 @@ def _clipping(student: Student) -> tuple[Clipping | None, float, np.ndarray]:
     reach = reach / np.exp(student.learnt["log_gain"])
     # A row of weights times the limit must leave half of int32 to the bias.
     most = 2**30 >> max(student.shape.weight_bits - 1, 0) >> len(reach).bit_length()
-    wanted = max(_LEAST_LIMIT, min(_LEAST_GAIN * reach.max(), MOST_INPUT * reach.min()))
-    limit = min(most, 1 << int(max(wanted, reach.max())).bit_length())
+    fine = max(_LEAST_LIMIT, 2 * _LEAST_GAIN * reach.max())
+    wanted = min(most, fine, MOST_INPUT * max(reach.min(), 1))
+    limit = 1 << int(wanted).bit_length() - 1  # a power of two takes least code
     whole = np.rint(centre).clip(LEAST_INPUT, MOST_INPUT)
     gain = np.rint(limit / reach).clip(1, MOST_INPUT)
     clipping = Clipping(whole.astype(np.int16), gain.astype(np.int16), limit)

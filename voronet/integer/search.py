@@ -24,7 +24,7 @@ _SEMIFINALISTS, _LONGER = 4, 3  # how many go on, and how many times longer they
 _FINALISTS, _LONGEST = 2, 9
 _FIRST_STEPS = (160, 1500)  # fewest and most; between them, one for every few rows
 _ROWS_A_STEP = 3
-_FIRST_WORK = 2400  # the most for one short training, in steps of the smallest model
+_FIRST_WORK = 3200  # the most for one short training, in steps of the smallest model
 _FIXED_COST = 12_000  # of a step, in what one more coordinate of one prototype costs
 
 

@@ -14,9 +14,11 @@ from voronet.core.integer_codebook import LEAST_BITS, MOST_BITS, Rounding
 TAILS = (None, 0.001, 0.02)
 JITTERS = (0.0, 0.15, 0.35, 0.6, 1.0, 1.5)
 _FIRST_JITTER = 0.35
-_AXES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64)
+_AXES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 14, 16, 20, 24, 32, 40, 48, 64)
 _BITS = range(LEAST_BITS, MOST_BITS + 1)
 _MOST_PROTOTYPES = 4096  # unless there are more classes
+
+_Form = tuple[int | None, int]  # a projection's axes and bits
 
 
 class Shape(NamedTuple):
@@ -69,10 +71,12 @@ class ShapeSpace:
     def least_bytes(self) -> int:
         """The smallest budget in which any shape fits."""
         # Wider numbers can take less, as they need less code to unpack.
-        shapes = [Shape(None, 1, *widths, self.fewest, 0.0) for widths in product(_BITS, _BITS)]
-        if self._is_sensible(TAILS[1], None):
-            shapes += [Shape(TAILS[1], None, 0, bits, self.fewest, 0.0) for bits in _BITS]
-        return min(map(self.flash_bytes, shapes))
+        forms: list[_Form] = [(None, 0), *((1, bits) for bits in _BITS)]
+        shapes = (
+            Shape(tail, *form, bits, self.fewest, 0.0)
+            for tail, form, bits in product(TAILS, forms, _BITS)
+        )
+        return min(map(self.flash_bytes, filter(self._is_sensible, shapes)))
 
     def fitted(self, shape: Shape) -> Shape | None:
         """`shape` with as many of its prototypes as fit, if that is one for each class."""
@@ -90,16 +94,15 @@ class ShapeSpace:
     def first(self) -> list[Shape]:
         """For each way to clip, with a projection and without, the likeliest shape that fits."""
         count = max(4 * self.fewest, int(np.sqrt(self.sizes.sum() * (4 + self.fewest))))
-        projections: list[tuple[int | None, int]] = [(a, b) for a in self._ladder() for b in _BITS]
-        direct: list[tuple[int | None, int]] = [(None, 0)]
+        projections: list[_Form] = [(a, b) for a in self._ladder() for b in _BITS]
+        direct: list[_Form] = [(None, 0)]
         found = []
         for tail, forms in product(TAILS, (projections, direct)):
             wanted = [
                 Shape(tail, axes, weight_bits, bits, count, _FIRST_JITTER)
                 for (axes, weight_bits), bits in product(forms, _BITS)
-                if self._is_sensible(tail, axes)
             ]
-            fitting = (self._roughly_fitted(shape) for shape in wanted)
+            fitting = (self._roughly_fitted(shape) for shape in wanted if self._is_sensible(shape))
             ranked = sorted((shape for shape in fitting if shape), key=self._oddness)
             settled = (self.fitted(shape._replace(n_prototypes=count)) for shape in ranked)
             if likeliest := next(filter(None, settled), None):
@@ -124,15 +127,17 @@ class ShapeSpace:
         if shape.axes:
             steps += [base._replace(weight_bits=b) for b in _beside(_BITS, shape.weight_bits)]
         steps += [base._replace(tail=tail) for tail in _beside(TAILS, shape.tail)]
-        sensible = (step for step in steps if self._is_sensible(step.tail, step.axes))
+        sensible = filter(self._is_sensible, steps)
         return filter(None, map(self.fitted, sensible))
 
     def _ladder(self) -> list[int]:
         return sorted({min(axes, self.features) for axes in _AXES})
 
-    def _is_sensible(self, tail: float | None, axes: int | None) -> bool:
-        """Without a projection, only clipping brings the features to the prototypes' grid."""
-        return axes is not None or (tail is not None and self.features <= _AXES[-1])
+    def _is_sensible(self, shape: Shape) -> bool:
+        if shape.axes is None:  # only clipping then brings the features to the prototypes' grid
+            return shape.tail is not None and self.features <= _AXES[-1]
+        # Unclipped, a row of weights times int16 must leave half of int32 to the bias.
+        return shape.tail is not None or self.features << shape.weight_bits < 2**16
 
     def _roughly_fitted(self, shape: Shape) -> Shape | None:
         spare = self.max_bytes - self.flash_bytes(shape._replace(n_prototypes=self.fewest))

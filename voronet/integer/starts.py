@@ -11,6 +11,7 @@ from voronet.integer.student import Student
 from voronet.support.arrays import sample_indices
 
 _SAMPLE = 4000
+_WIDEST, _LEADING = 400, 128  # beyond so many features, axes are sought among principal ones
 _MARGIN = 1.25  # clipping starts this far beyond the bulk
 _RIDGE = 1.0  # of the mean variance among neighbours
 
@@ -62,6 +63,13 @@ def _discriminant_axes(
 
     width = features.shape[1]
     centred = features - features.mean(axis=0, dtype=np.float64)
+    if width > _WIDEST:  # the eigenvectors of all features would take longer than training
+        from sklearn.utils.extmath import randomized_range_finder
+
+        seed = int(rng.integers(2**31))
+        padded = np.pad(centred, [(0, max(0, _LEADING - len(centred))), (0, 0)])
+        leading = randomized_range_finder(padded.T, size=_LEADING, n_iter=1, random_state=seed)
+        return leading @ _discriminant_axes(features @ leading, steps @ leading, count, rng)
     local = (steps.T @ steps).astype(np.float64)
     local += (_RIDGE * np.trace(local) / width + 1e-9) * np.eye(width)
     axes = eigh(centred.T @ centred, local, subset_by_index=[width - count, width - 1])[1]

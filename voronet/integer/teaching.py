@@ -89,6 +89,6 @@ def mixed(real: SoftRows, synthetic: SoftRows) -> SoftRows:
 
 
 def sharpened(shares: np.ndarray) -> np.ndarray:
-    """Probabilities squared, so that few of a student's bytes go on classes that never win."""
-    squares = np.square(shares)
-    return squares / squares.sum(axis=1, keepdims=True)
+    """Probabilities cubed, so that few of a student's bytes go on classes that never win."""
+    cubes = shares**3
+    return cubes / cubes.sum(axis=1, keepdims=True)

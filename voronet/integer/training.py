@@ -17,8 +17,10 @@ from voronet.support.arrays import chunks
 BATCH = 192
 _BATCHES_A_DRAW = 16
 _FREE_SHARE = 0.8  # of the steps; in the rest only the prototypes move
-_GRID_RATE = 0.02  # of half a grid's range
+_GRID_RATE = 0.02  # of half a grid's range, in a short training
+_SHORT = 1500  # steps; a longer training takes smaller ones, by the root of its length
 _SCALE_RATE = 0.01
+_MOST_LOG_GAIN = 3.0  # so that the gains of all features still fit int16
 # The pull of each real value to its rounded one, which stops it from flipping between two at
 # random as training ends (Nagel et al. 2022).
 _DAMPENING = 0.1
@@ -91,14 +93,15 @@ class _Descent:
     def __init__(self, student: Student, n_steps: int) -> None:
         half = 2 ** (student.shape.bits - 1)
         weight_half = 2 ** (student.shape.weight_bits - 1)
+        grid_rate = _GRID_RATE * min(1, sqrt(_SHORT / n_steps))
         self.done = 0.0
         self._stride = 1 / n_steps
         self._adams = {name: Adam(values) for name, values in student.learnt.items()}
         self._halves = {"prototypes": half, "weights": weight_half}
         self._rates = {
-            "prototypes": _GRID_RATE * half,
+            "prototypes": grid_rate * half,
             # The steps of many weights add up in one coordinate.
-            "weights": _GRID_RATE * weight_half * min(1, 4 / sqrt(len(student.centre))),
+            "weights": grid_rate * weight_half * min(1, 4 / sqrt(len(student.centre))),
             "bias": _SCALE_RATE * half,
             "log_sharpness": _SCALE_RATE,
             "log_gain": _SCALE_RATE,
@@ -117,4 +120,6 @@ class _Descent:
             values -= pace * self._rates[name] * direction
             if half:
                 values.clip(-half - 0.49, half - 0.51, out=values)
+            if name == "log_gain":
+                values.clip(-_MOST_LOG_GAIN, _MOST_LOG_GAIN, out=values)
         self.done += self._stride

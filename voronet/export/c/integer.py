@@ -220,6 +220,7 @@ for ($index i = 0; i < $count; i++) {
     }
 }
 $index c = 0;
-for ($index count; nearest >= (count = $counts); c++) nearest -= count;
+for ($index count; nearest >= (count = $counts); c++)
+    nearest -= count;
 return (int32_t)c;
 """
