@@ -31,6 +31,11 @@ def check_encoding(columns: int, features: int) -> None:
     _check(features, MOST_ENCODED, "encoded features", "merge rare categories, or leave out ids")
 
 
+def check_map(features: int, outputs: int) -> None:
+    """Refuse a full matrix of this shape, if it is too big."""
+    _check(features * outputs, MOST_WEIGHTS, "weights in the affine map", "project all columns, or none")
+
+
 def check_classes(classes: int) -> None:
     """Refuse this number of distinct labels, if it is too many."""
     _check(classes, MOST_CLASSES, "classes", "check that the labels are no ids, or merge some")

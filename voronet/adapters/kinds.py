@@ -25,3 +25,14 @@ def kind_of(source: Any, kinds: Iterable[type]) -> type | None:
 def refusal(source: Any, cause: str) -> ValueError:
     """The error for a model that no codebook reproduces."""
     return ValueError(f"cannot convert {type(source).__name__} exactly: {cause}")
+
+
+def rounding_refusal(source: Any, dtype: Any) -> ValueError:
+    """The error for a model whose arithmetic in `dtype` is too far from its formula."""
+    return refusal(
+        source,
+        f"its own rounding errors in {dtype} decide some of its answers. If features lie far "
+        "from 0 beside their spread, as timestamps do, put a StandardScaler first or subtract "
+        "an offset from them; if it whitens or scales a component that has no variance, lower "
+        "n_components",
+    )

@@ -1,7 +1,7 @@
 """Takes a source apart into affine steps and a last model, and folds them into one codebook."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
@@ -9,20 +9,19 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 from sklearn.cluster import KMeans, MiniBatchKMeans
-from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.validation import check_is_fitted
 
 from voronet.adapters.agreement import reproduces
-from voronet.adapters.kinds import kind_of, refusal
+from voronet.adapters.kinds import kind_of, refusal, rounding_refusal
 from voronet.adapters.neighbours import from_centroids, from_neighbours
 from voronet.adapters.quantisers import from_kmeans, from_minisom
 from voronet.adapters.row_types import row_types
 from voronet.adapters.steps import fold
+from voronet.adapters.tables import prepend_table_steps, split_steps
+from voronet.adapters.wrappers import is_identity, stages_of
 from voronet.core.codebook import Codebook
+from voronet.core.inputs import Encoded
 
 _READERS: dict[type, Callable[[Any], Codebook]] = {
     KNeighborsClassifier: from_neighbours,
@@ -30,35 +29,47 @@ _READERS: dict[type, Callable[[Any], Codebook]] = {
     KMeans: from_kmeans,
     MiniBatchKMeans: from_kmeans,
 }
-_WRAPPERS = (Pipeline, FrozenEstimator, GridSearchCV, RandomizedSearchCV)
 
 
-def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook:
+def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook | Encoded:
     """The codebook that gives the answers of a fitted model, or a ValueError that says why not.
 
-    Rows `X` and labels `y` label the points of a source that is no classifier, by vote.
+    It stands behind an input stage if a step is not affine. Rows `X` and labels `y` label the
+    points of a source that is no classifier, by vote.
     """
     if (X is None) != (y is None):
         raise ValueError("labelling by vote needs both X and y")
-    stages = list(_stages(source))
-    if not (working := [stage for stage in stages if not _is_identity(stage)]):
+    stages = list(stages_of(source))
+    if not (working := [stage for stage in stages if not is_identity(stage)]):
         raise refusal(source, "it holds no model")
-    *steps, last = working
+    last = working[-1]
+    table_steps, steps = split_steps(working[:-1])
     own = _read(last)
     if X is not None and hasattr(last, "__sklearn_tags__") and is_classifier(last):
         raise ValueError(f"{type(last).__name__} has labels of its own; leave out X and y")
-    dtypes = row_types(working, own.dtype)
+    dtypes = row_types([*steps, last], own.dtype)
     codebook = fold(steps, own, dtypes[0])
     if hasattr(last, "predict"):
-        _require_agreement(source, working, own, codebook, dtypes)
+        _require_agreement(source, [*steps, last], own, codebook, dtypes)
     if X is not None and len(getattr(last, "dropped_units_", ())):
         # The units of a SOM that won no row in its fit may win one now.
         numbers = np.arange(len(last.prototypes_))
         own = replace(own, points=last.prototypes_, labels=numbers, classes=numbers)
         codebook = fold(steps, own, dtypes[0])
-    for stage in (*takewhile(_is_identity, stages), working[0]):
-        if (names := getattr(stage, "feature_names_in_", None)) is not None:
-            codebook = replace(codebook, feature_names=tuple(names))
+    names = None
+    for stage in (*takewhile(is_identity, stages), working[0]):
+        names = getattr(stage, "feature_names_in_", names)
+    if not table_steps:
+        named = codebook if names is None else replace(codebook, feature_names=tuple(names))
+        return _relabel(named, X, y)
+    whole = prepend_table_steps(table_steps, codebook, names, dtypes[0])
+    if isinstance(whole, Codebook):
+        return _relabel(whole, X, y)
+    rows = None if X is None else whole.stage.transform(X)
+    return Encoded(whole.stage, _relabel(whole.inner, rows, y))
+
+
+def _relabel(codebook: Codebook, X: Any, y: Any) -> Codebook:
     if X is None:
         return codebook
     from voronet.prototypes.voting import label_by_vote
@@ -73,13 +84,7 @@ def _require_agreement(
 ) -> None:
     fitted, *others = dtypes
     if not reproduces(codebook, stages, own, fitted):
-        raise refusal(
-            source,
-            f"its own rounding errors in {fitted} decide some of its answers. If features lie far "
-            "from 0 beside their spread, as timestamps do, put a StandardScaler first or subtract "
-            "an offset from them; if it whitens or scales a component that has no variance, lower "
-            "n_components",
-        )
+        raise rounding_refusal(source, fitted)
     if not all(reproduces(codebook, stages, own, dtype) for dtype in others):
         raise refusal(
             source,
@@ -87,28 +92,6 @@ def _require_agreement(
             "step shows whether that was float32; subtract an offset from the features that lie "
             "far from 0, and fit again",
         )
-
-
-def _stages(source: Any) -> Iterator[Any]:
-    """What a row passes through, in order, without wrappers and skipped steps."""
-    kind = kind_of(source, _WRAPPERS)
-    if kind is Pipeline:
-        for _, step in source.steps:
-            if step is not None and step != "passthrough":
-                yield from _stages(step)
-    elif kind is FrozenEstimator:
-        yield from _stages(source.estimator)
-    elif kind in (GridSearchCV, RandomizedSearchCV):
-        check_is_fitted(source)
-        if not source.refit:
-            raise refusal(source, "with refit=False it holds no fitted model")
-        yield from _stages(source.best_estimator_)
-    else:
-        yield source
-
-
-def _is_identity(stage: Any) -> bool:
-    return kind_of(stage, [FunctionTransformer]) is not None and stage.func is None
 
 
 def _read(source: Any) -> Codebook:

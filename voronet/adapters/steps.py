@@ -31,11 +31,12 @@ def fold(steps: list[Any], codebook: Codebook, dtype: np.dtype) -> Codebook:
         if selects:
             codebook = reduce(widen, (step.get_support() for step in run), codebook)
         else:
-            codebook = _prepend([_as_embedding(step, dtype) for step in run][::-1], codebook)
+            codebook = prepend([as_embedding(step, dtype) for step in run][::-1], codebook)
     return codebook
 
 
-def _prepend(maps: list[Embedding], codebook: Codebook) -> Codebook:
+def prepend(maps: list[Embedding], codebook: Codebook) -> Codebook:
+    """The codebook that answers for x as `codebook` does for x after these maps."""
     shapes = [np.shape(each.matrix) for each in maps]  # type: ignore[arg-type]
     for earlier, later in pairwise([*shapes, (codebook.n_features,)]):
         require_width(earlier[-1], later[0])
@@ -51,13 +52,16 @@ def _prepend(maps: list[Embedding], codebook: Codebook) -> Codebook:
     )
 
 
-def _as_embedding(step: Any, dtype: np.dtype) -> Embedding:
+def as_embedding(step: Any, dtype: np.dtype) -> Embedding:
     """The map that a fitted transformer applies to rows of type `dtype`."""
     kind = kind_of(step, _MAPS)
     if kind is None:
-        if isinstance(step, preprocessing.Normalizer):
-            raise refusal(step, "it is not affine; leave it out and use metric='cosine'")
-        raise refusal(step, f"it is not one of the affine steps {_NAMES}")
+        raise refusal(
+            step,
+            "it is no ColumnTransformer, SimpleImputer, OneHotEncoder, OrdinalEncoder or "
+            f"Normalizer, nor one of the affine steps {_NAMES}; apply it to the rows yourself and "
+            "convert the steps after it, or let voronet.fit learn from this model as its teacher",
+        )
     check_is_fitted(step)
     if getattr(step, "clip", False):
         raise refusal(step, "clip=True is not affine; fit it with clip=False")
