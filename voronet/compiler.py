@@ -10,6 +10,7 @@ from voronet import limits, reduction
 from voronet.core import validation
 from voronet.core.codebook import Codebook
 from voronet.core.embedding import Embedding
+from voronet.core.inputs import Encoded
 from voronet.core.integers import require_integers_apart
 from voronet.core.network import Network
 from voronet.core.precision import digest, round_origin
@@ -19,7 +20,7 @@ from voronet.core.vote import Vote
 from voronet.io.atomic import FilePath
 from voronet.model import Model
 from voronet.outliers import with_outliers
-from voronet.rules import NearestRule, rule_for
+from voronet.rules import EncodedRule, NearestRule, rule_for
 from voronet.search.costs import INDEXED_ROWS
 
 _FAR_OFFSET = 1024  # in units of a feature's range
@@ -92,17 +93,19 @@ def convert(source: Any, X: Any = None, y: Any = None, *, condense: bool = True)
     """Compile a `Codebook`, a `Network`, or a fitted model that classifies by nearest point.
 
     The rows `X` and labels `y` label, by vote, a source that has no labels of its own. A source
-    that cannot be reproduced exactly is refused with a `ValueError`. `condense` is as for `compile`.
+    that cannot be reproduced exactly raises a `ValueError`. `condense` is as for `compile`.
     """
     if isinstance(source, Model | Network):
         if X is not None or y is not None:
             raise ValueError(f"a {type(source).__name__} has its labels; leave out X and y")
         return source if isinstance(source, Model) else Model(source)
     if not isinstance(source, Codebook) or X is not None or y is not None:
-        from voronet.adapters import as_codebook
+        from voronet.adapters import as_source
 
-        source = as_codebook(source, X, y)
-    return _compile_codebook(_recentre(source), Provenance(Keeps.BOUNDARY), condense, True)
+        source = as_source(source, X, y)
+    book = source.inner if isinstance(source, Encoded) else source
+    model = _compile_codebook(_recentre(book), Provenance(Keeps.BOUNDARY), condense, True)
+    return Model(EncodedRule(source.stage, model._rule)) if isinstance(source, Encoded) else model
 
 
 def load(path: FilePath) -> Model:

@@ -33,7 +33,12 @@ def check_encoding(columns: int, features: int) -> None:
 
 def check_map(features: int, outputs: int) -> None:
     """Refuse a full matrix of this shape, if it is too big."""
-    _check(features * outputs, MOST_WEIGHTS, "weights in the affine map", "project all columns, or none")
+    _check(
+        features * outputs,
+        MOST_WEIGHTS,
+        "weights in the affine map",
+        "project all columns, or none",
+    )
 
 
 def check_classes(classes: int) -> None:

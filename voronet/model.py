@@ -1,23 +1,27 @@
 """A compiled classifier."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from voronet.core import validation
+from voronet.core.inputs import Encoded, InputStage
 from voronet.core.network import Network
 from voronet.core.summary import Summary
 from voronet.io import atomic
 from voronet.io.atomic import FilePath
-from voronet.rules import Rule, Source, rule_for
+from voronet.rules import EncodedRule, Rule, Source, rule_for
 
 if TYPE_CHECKING:
     import onnx
 
     from voronet.explanation import Explanation
     from voronet.export.c import Header
+    from voronet.minimize.options import MinimizeOptions
     from voronet.minimize.report import Frontier, MinimizeReport
+    from voronet.minimize.results import Minimised
 
 
 class Model:
@@ -33,15 +37,20 @@ class Model:
         The input type of exported files.
     codebook : Codebook or None
         The base points kept; None for a model made from a `Network`.
+    inputs : InputStage or None
+        How raw columns are imputed and encoded. `codebook` and `network` take its features.
     report : MinimizeReport or None
         The evidence from `minimize`; it is not saved.
     """
 
-    def __init__(self, rule: Rule | Source, report: "MinimizeReport | None" = None) -> None:
+    def __init__(
+        self, rule: Rule | Source | Encoded, report: "MinimizeReport | None" = None
+    ) -> None:
         self._rule = rule if isinstance(rule, Rule) else rule_for(rule)
         self._labeller = self._rule.labeller
         self.source = self._rule.source
         self.codebook = self._rule.codebook
+        self.inputs = self._rule.inputs
         self.classes = self.source.classes
         self.feature_names = self.source.feature_names
         self.n_features = self.source.n_features
@@ -58,7 +67,8 @@ class Model:
         """The label of each row of `X`, an array or data frame of shape (rows, features).
 
         A frame's columns are matched by name, if the model has names. Large batches run on
-        `n_jobs` threads, by default one a core. NaN or infinity raises a `ValueError`.
+        `n_jobs` threads, by default one a core. Infinity raises a `ValueError`, and so does a
+        missing cell in a column that the model does not impute.
         """
         return self._labeller.label(X, n_jobs)
 
@@ -109,6 +119,31 @@ class Model:
             By default -1 beside numbers, and "unknown" beside other labels.
         """
         return Model(self._rule.with_outliers(max_distance, reject_rate, outlier_label, X))
+
+    def with_inputs(self, stage: InputStage) -> "Model":
+        """A new model of raw columns, for a model of the features that `stage` makes of them."""
+        inner = Encoded(stage, self.source).inner
+        named = replace(inner, feature_names=stage.encoded_names)
+        return Model(EncodedRule(stage, rule_for(named, self._rule.provenance)), self.report)
+
+    @property
+    def inner(self) -> "Model":
+        """The model behind `inputs`, which takes its features; without `inputs`, this one."""
+        return Model(self._rule.inner) if isinstance(self._rule, EncodedRule) else self
+
+    def _features(self, X: Any) -> Any:
+        return X if self.inputs is None else self.inputs.transform(X)
+
+    def _encoded(self, options: "MinimizeOptions") -> "MinimizeOptions":
+        if options.validation is None:
+            return options
+        X, y = options.validation
+        return replace(options, validation=(self._features(X), y))
+
+    def _minimised(self, found: "Minimised") -> "Model":
+        source, provenance, report = found
+        rule = rule_for(source, provenance)
+        return Model(rule if self.inputs is None else EncodedRule(self.inputs, rule), report)
 
     def prepare(self, dtype: Any = None) -> "Model":
         """Load the compiled kernels for rows of `dtype` now, and return the model.
@@ -182,8 +217,8 @@ class Model:
             n_jobs=n_jobs,
             time_limit=time_limit,
         )
-        network, provenance, report = minimize(self._rule.teacher(), X, y, options)
-        return Model(rule_for(network, provenance), report)
+        found = minimize(self._rule.teacher(), self._features(X), y, self._encoded(options))
+        return self._minimised(found)
 
     def frontier(
         self,
@@ -212,8 +247,8 @@ class Model:
             n_jobs=n_jobs,
             time_limit=time_limit,
         )
-        found = frontier(self._rule.teacher(), X, y, options)
-        return Frontier.of([Model(rule_for(net, kept), report) for net, kept, report in found])
+        found = frontier(self._rule.teacher(), self._features(X), y, self._encoded(options))
+        return Frontier.of([self._minimised(each) for each in found])
 
     def summary(self) -> Summary:
         """The model's size and what it keeps. This never builds the network."""

@@ -31,7 +31,7 @@ _READERS: dict[type, Callable[[Any], Codebook]] = {
 }
 
 
-def as_codebook(source: Any, X: Any = None, y: Any = None) -> Codebook | Encoded:
+def as_source(source: Any, X: Any = None, y: Any = None) -> Codebook | Encoded:
     """The codebook that gives the answers of a fitted model, or a ValueError that says why not.
 
     It stands behind an input stage if a step is not affine. Rows `X` and labels `y` label the

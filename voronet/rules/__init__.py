@@ -1,20 +1,24 @@
 """The kinds of decision rule behind a `Model`. Only `rule_for` asks which kind it has."""
 
 from voronet.core.codebook import Codebook
+from voronet.core.inputs import Encoded
 from voronet.core.network import Network
 from voronet.core.provenance import Provenance
+from voronet.rules.encoded import EncodedRule
 from voronet.rules.nearest import NearestRule
 from voronet.rules.rule import Rule, Source
 from voronet.rules.threshold import ThresholdRule
 from voronet.search import Plan
 
-__all__ = ["NearestRule", "Rule", "Source", "rule_for"]
+__all__ = ["EncodedRule", "NearestRule", "Rule", "Source", "rule_for"]
 
 
 def rule_for(
-    source: Source, provenance: Provenance | None = None, plan: Plan | None = None
+    source: Source | Encoded, provenance: Provenance | None = None, plan: Plan | None = None
 ) -> Rule:
     """The rule that `source` defines. `plan` is a search index that was saved with it."""
+    if isinstance(source, Encoded):
+        return EncodedRule(source.stage, rule_for(source.inner, provenance, plan))
     if isinstance(source, Codebook):
         return NearestRule(source, provenance, plan)
     if isinstance(source, Network):

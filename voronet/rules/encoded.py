@@ -113,6 +113,4 @@ class EncodedRule(Rule):
         return encoded_header(self.source, dtype, prefix, self.inner.to_c)
 
     def explain(self, x: Any) -> "Explanation":
-        from voronet.explanation.rows import as_raw_row
-
-        return self.inner.explain(self.inputs.transform(as_raw_row(x, self.inputs.names)))
+        return self.inner.explain(self.inputs.transform(x if np.ndim(x) == 2 else [list(x)]))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from voronet.core.codebook import Codebook
+from voronet.core.inputs import Encoded, InputStage
 from voronet.core.network import Network
 from voronet.core.provenance import Provenance
 from voronet.core.summary import Size, Summary
@@ -29,7 +30,9 @@ class Rule(ABC):
     """
 
     description: str
+    source: Source | Encoded
     codebook: Codebook | None = None
+    inputs: InputStage | None = None
 
     def __init__(self, source: Source, provenance: Provenance, engine: Engine) -> None:
         self.source = source

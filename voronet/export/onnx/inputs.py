@@ -34,7 +34,9 @@ def prepend_stage(proto: onnx.ModelProto, stage: InputStage, summary: Summary) -
         given = distinct_names(wanted, _tensor_names(graph))
         types = [object if j in stage.vocabularies else dtype for j in range(len(given))]
         inputs = [typed(name, kind, ["N", 1]) for name, kind in zip(given, types, strict=True)]
-        cells = g.Concat(*(_cells(g, stage, j, name, dtype) for j, name in enumerate(given)), axis=1)
+        cells = g.Concat(
+            *(_cells(g, stage, j, name, dtype) for j, name in enumerate(given)), axis=1
+        )
         proto.opset_import.append(helper.make_opsetid(_ML, _ML_OPSET))
     else:
         inputs = [typed(names.INPUT, dtype, ["N", stage.n_columns])]

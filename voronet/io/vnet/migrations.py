@@ -27,6 +27,7 @@ _V1_JUDGED_ON = re.compile(
 def _from_version_1(old: Header, read: ReadArray) -> Header:
     claim = old["claim"]
     header = {key: old[key] for key in ("kind", "dtype", "feature_names")}
+    header["inputs"] = None
     header["provenance"] = {
         "keeps": _V1_KEEPS[claim["keeps"]],
         "rows": old["rows"],

@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from voronet.core.codebook import Codebook
+from voronet.core.inputs import Encoded
 from voronet.core.network import Network
 from voronet.core.provenance import Estimate, Keeps, Provenance
 from voronet.core.vote import Calibration, Vote
+from voronet.io.vnet.inputs import decode_stage, encode_stage
 from voronet.io.vnet.migrations import Header, ReadArray
 from voronet.search import stored
 from voronet.search.indexes import Plan
@@ -23,7 +25,7 @@ Arrays = dict[str, np.ndarray]
 
 
 class Saved(NamedTuple):
-    source: Codebook | Network
+    source: Encoded | Codebook | Network
     provenance: Provenance
     plan: Plan | None = None
 
@@ -31,6 +33,9 @@ class Saved(NamedTuple):
 def encode(saved: Saved) -> tuple[Header, Arrays]:
     """A header fit for JSON, and the arrays by name."""
     source = saved.source
+    if isinstance(source, Encoded):
+        inner, arrays = encode(saved._replace(source=source.inner))
+        return inner | {"inputs": encode_stage(source.stage)}, arrays
     if source.classes.dtype.hasobject:
         kind = type(source.classes[0]).__name__
         raise ValueError(f"labels of type {kind} cannot be saved; use text or numbers")
@@ -43,6 +48,7 @@ def encode(saved: Saved) -> tuple[Header, Arrays]:
         "version": VERSION,
         "dtype": source.dtype.name,
         "feature_names": source.feature_names,
+        "inputs": None,
         "provenance": _encode_provenance(saved.provenance),
     }
     return header | own, arrays | {"classes": source.classes}
@@ -50,6 +56,9 @@ def encode(saved: Saved) -> tuple[Header, Arrays]:
 
 def decode(header: Header, read: ReadArray) -> Saved:
     """The model that `encode` took apart. The data types check their own arrays."""
+    if header["inputs"] is not None:
+        saved = decode(header | {"inputs": None}, read)
+        return saved._replace(source=Encoded(decode_stage(header["inputs"]), saved.source))
     provenance = _decode_provenance(header["provenance"])
     shared = {
         "classes": read("classes"),
