@@ -150,7 +150,7 @@ class Model:
 
         Otherwise `predict` uses NumPy until it has had enough work to repay the wait.
         """
-        self._labeller.prepare(validation.as_dtype(self.dtype if dtype is None else dtype))
+        self._labeller.prepare(self._as_dtype(dtype))
         return self
 
     @property
@@ -308,8 +308,11 @@ class Model:
         """Why one row gets its label, and a radius within which the label cannot change."""
         return self._rule.explain(x)
 
+    def _as_dtype(self, dtype: Any) -> np.dtype:
+        return validation.as_dtype(self.dtype if dtype is None else dtype, self._rule.input_types)
+
     def _input_type(self, dtype: Any) -> np.dtype:
-        dtype = validation.as_dtype(self.dtype if dtype is None else dtype)
+        dtype = self._as_dtype(dtype)
         self._rule.require_input_type(dtype)
         return dtype
 

@@ -9,6 +9,7 @@ class Keeps(StrEnum):
 
     BOUNDARY = "the whole boundary"
     NETWORK = "the network that it was given"
+    ARITHMETIC = "its integer arithmetic"
     TRAINING = "every training row"
     ACCURACY = "a measured accuracy"
 

@@ -26,12 +26,12 @@ class RowError(ValueError):
         return f"row {self.row}{column}: {self.problem}"
 
 
-def as_dtype(dtype: Any) -> np.dtype:
+def as_dtype(dtype: Any, choices: tuple[np.dtype, ...] = (FLOAT32, FLOAT64)) -> np.dtype:
     """Check a model's input type."""
-    for allowed in (FLOAT32, FLOAT64):
+    for allowed in choices:
         if allowed == dtype:
             return allowed
-    raise ValueError(f"dtype must be float32 or float64, not {dtype!r}")
+    raise ValueError(f"dtype must be {' or '.join(map(str, choices))}, not {dtype!r}")
 
 
 def as_table(X: Any, names: Names = None, width: int | None = None) -> np.ndarray:

@@ -2,9 +2,11 @@
 
 from voronet.core.codebook import Codebook
 from voronet.core.inputs import Encoded
+from voronet.core.integer_codebook import IntegerCodebook
 from voronet.core.network import Network
 from voronet.core.provenance import Provenance
 from voronet.rules.encoded import EncodedRule
+from voronet.rules.integer import IntegerRule
 from voronet.rules.nearest import NearestRule
 from voronet.rules.rule import Rule, Source
 from voronet.rules.threshold import ThresholdRule
@@ -23,4 +25,6 @@ def rule_for(
         return NearestRule(source, provenance, plan)
     if isinstance(source, Network):
         return ThresholdRule(source, provenance)
+    if isinstance(source, IntegerCodebook):
+        return IntegerRule(source, provenance)
     raise ValueError(f"a model is made of a Codebook or a Network, not a {type(source).__name__}")

@@ -7,9 +7,11 @@ import numpy as np
 
 from voronet.core.codebook import Codebook
 from voronet.core.inputs import Encoded, InputStage
+from voronet.core.integer_codebook import IntegerCodebook
 from voronet.core.network import Network
 from voronet.core.provenance import Provenance
 from voronet.core.summary import Size, Summary
+from voronet.core.validation import FLOAT32, FLOAT64
 from voronet.search import Engine, Labeller
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from voronet.export.onnx.options import OnnxOptions
     from voronet.minimize.teacher import Teacher
 
-Source = Codebook | Network
+Source = Codebook | Network | IntegerCodebook
 
 
 class Rule(ABC):
@@ -31,6 +33,7 @@ class Rule(ABC):
 
     description: str
     source: Source | Encoded
+    input_types: tuple[np.dtype, ...] = (FLOAT32, FLOAT64)  # of exported files
     codebook: Codebook | None = None
     inputs: InputStage | None = None
 

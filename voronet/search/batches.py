@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from voronet.core.embedding import Embedding
+from voronet.core.integer_codebook import IntegerCodebook
 from voronet.core.network import Network
 from voronet.core.validation import FLOAT32, FLOAT64, RowError, as_floats, as_table, require_finite
 from voronet.search.costs import COUNT_CORES, START_THREAD
@@ -29,7 +30,7 @@ class Labeller:
 
     def __init__(
         self,
-        source: "Codebook | Network",
+        source: "Codebook | Network | IntegerCodebook",
         engine: Engine,
         labels: np.ndarray,
         embedding: Embedding,
@@ -47,10 +48,12 @@ class Labeller:
 
     @staticmethod
     def of(
-        source: "Codebook | Network", engine: Engine, labels: np.ndarray | None = None
+        source: "Codebook | Network | IntegerCodebook",
+        engine: Engine,
+        labels: np.ndarray | None = None,
     ) -> "Labeller":
         """The labeller for ``Searcher.of(source)`` or ``NetworkEngine(source)``."""
-        if isinstance(source, Network):
+        if isinstance(source, Network | IntegerCodebook):
             return Labeller(source, engine, source.classes, Embedding())
         labels = source.answers if labels is None else labels
         return Labeller(source, engine, labels, source.search_space.embedding)

@@ -10,13 +10,13 @@ import numpy as np
 
 from voronet.compiler import load
 from voronet.core import validation
-from voronet.core.codebook import Codebook
 from voronet.core.embedding import Embedding
 from voronet.core.network import Network
 from voronet.core.precision import CONDENSED_DIMENSIONS, NO_CLASS
 from voronet.core.summary import Summary
 from voronet.export.onnx import names
 from voronet.model import Model
+from voronet.rules import Source
 from voronet.search.costs import INDEXED_ROWS
 
 GARBLED = -2  # an ONNX file's two outputs disagree, or name no class of the model
@@ -28,7 +28,7 @@ class Artefact:
     summary: Summary
     classes: np.ndarray
     feature_names: validation.Names
-    stored: Codebook | Network | None  # None for the layers form, whose wiring is not read back
+    stored: Source | None  # None for the ONNX forms whose tables are not read back
     is_network: bool
     altered: bool = False  # whether it is an ONNX file that fails its checksum
 
@@ -71,9 +71,14 @@ def open_artefact(artefact: Any) -> Artefact:
     return replace(_from_onnx(artefact.SerializeToString(), "the ONNX model"), altered=False)
 
 
+def _for_floats(summary: Summary) -> Summary:
+    """A model of int16 rows is probed with floats, which it rounds."""
+    return replace(summary, dtype="float32") if summary.dtype == "int16" else summary
+
+
 def _from_model(model: Model) -> Artefact:
-    summary = model.summary()
-    is_network = model.codebook is None
+    summary = _for_floats(model.summary())
+    is_network = isinstance(model.source, Network)
     embedding = Embedding() if model.codebook is None else model.codebook.embedding
 
     def run(rows: np.ndarray) -> np.ndarray:
@@ -95,7 +100,7 @@ def _from_onnx(content: bytes, name: str) -> Artefact:
 
     def run(rows: np.ndarray) -> np.ndarray:
         with file.guarded():
-            labels, codes = file.run(rows, names.LABEL, names.CLASS_INDEX)
+            labels, codes = file.run(file.as_input(rows), names.LABEL, names.CLASS_INDEX)
             known = ((codes >= 0) & (codes < len(classes))).reshape(len(rows))
             codes = np.where(known | (codes == NO_CLASS), codes, GARBLED)
             # Without string labels, `label` repeats the index.
@@ -103,7 +108,7 @@ def _from_onnx(content: bytes, name: str) -> Artefact:
             due = codes if indices else classes[codes.clip(min=0)]
             return np.where(known & (labels != due), GARBLED, codes)
 
-    summary = file.summary()
+    summary = _for_floats(file.summary())
     book = file.codebook()
     is_network = file.form == "layers"
     return Artefact(run, summary, classes, file.feature_names, book, is_network, file.altered)

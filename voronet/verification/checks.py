@@ -6,10 +6,10 @@ import numpy as np
 
 from voronet.core import validation
 from voronet.core.codebook import Codebook
-from voronet.core.network import Network
 from voronet.core.precision import digest
 from voronet.core.provenance import Keeps
 from voronet.core.summary import Summary
+from voronet.rules import Source
 from voronet.support.choices import VERIFY_AGAINST
 from voronet.support.parameters import require_choice, require_count
 from voronet.verification import references
@@ -76,7 +76,7 @@ def verify(
     audit = Audit(subject, rows, validation.as_labels(y, len(rows)), max_rows, random_state)
 
     if summary.keeps == Keeps.BOUNDARY and is_table:
-        assert not isinstance(stored, Network)
+        assert stored is None or isinstance(stored, Codebook)
         texts, checks, notes = _against_table(audit, stored, probes)
     else:
         texts, checks, notes = _against_model(audit, stored, probes, is_table, trusted)
@@ -108,7 +108,7 @@ def _is_own_table(summary: Summary, rows: np.ndarray, trusted: bool) -> bool:
     return is_own
 
 
-def _read_source(source: Any, subject: Artefact) -> Codebook | Network:
+def _read_source(source: Any, subject: Artefact) -> Source:
     origin = open_artefact(source)
     if origin.altered:
         raise ValueError("source has been altered since voronet wrote it, so it cannot be trusted")
@@ -136,7 +136,7 @@ def _against_table(audit: Audit, stored: Codebook | None, count: int | None) -> 
 
 def _against_model(
     audit: Audit,
-    stored: Codebook | Network | None,
+    stored: Source | None,
     count: int | None,
     is_table: bool,
     trusted: bool,

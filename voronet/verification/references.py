@@ -11,17 +11,21 @@ import numpy as np
 
 from voronet.core.codebook import Codebook
 from voronet.core.embedding import Embedding
+from voronet.core.integer_codebook import IntegerCodebook
 from voronet.core.labels import find_classes
 from voronet.core.network import Network
 from voronet.core.precision import CONDENSED_DIMENSIONS, NO_CLASS
 from voronet.core.scaling import standardiser
+from voronet.rules import Source
 from voronet.support.arrays import row_hashes, thinned
 from voronet.verification.artefacts import Artefact
+from voronet.verification.integer import IntegerOracle
 from voronet.verification.oracles import MOST_SEED_POINTS, NearestPointOracle, NetworkOracle, Oracle
 
 _KINDS: dict[type, tuple[Any, str]] = {
     Codebook: (NearestPointOracle, "direct search of the base points"),
     Network: (NetworkOracle, "the network"),
+    IntegerCodebook: (IntegerOracle, "the integer tables"),
 }
 
 
@@ -49,7 +53,7 @@ class Numbering:
 
 
 def stored_reference(
-    artefact: Artefact, stored: Codebook | Network, numbering: Numbering
+    artefact: Artefact, stored: Source, numbering: Numbering
 ) -> tuple[Oracle, str]:
     """The oracle of the artefact's own arrays, or of those of its source, and what it is."""
     make_oracle, text = _KINDS[type(stored)]

@@ -14,7 +14,9 @@ import onnxruntime
 
 from voronet.core import validation
 from voronet.core.codebook import Codebook
+from voronet.core.integer_codebook import INT16, WHOLE_NUMBERS
 from voronet.core.summary import Summary
+from voronet.core.validation import FLOAT32, FLOAT64
 from voronet.export.onnx import checksum, names
 from voronet.io.atomic import FilePath
 from voronet.io.vnet.migrations import version_1_estimate
@@ -43,7 +45,7 @@ class OnnxFile:
             self.n_features = self._summary.features
             features = json.loads(metadata[names.FEATURE_NAMES])
             self.feature_names = validation.as_names(features, self.n_features)
-            self.dtype = validation.as_dtype(self._summary.dtype)
+            self.dtype = validation.as_dtype(self._summary.dtype, (FLOAT32, FLOAT64, INT16))
 
     @classmethod
     def open(cls, path: FilePath) -> Self:
@@ -63,14 +65,21 @@ class OnnxFile:
     def summary(self) -> Summary:
         return self._summary
 
+    def as_input(self, rows: np.ndarray) -> np.ndarray:
+        """Finite float rows in the file's input type, rounded as `Model.predict` rounds them."""
+        if self.dtype == INT16:
+            return WHOLE_NUMBERS.apply(rows)
+        with np.errstate(over="ignore"):
+            return rows.astype(self.dtype, copy=False)
+
     def run(self, rows: np.ndarray, *outputs: str) -> list[np.ndarray]:
         return self._session.run(outputs, {names.INPUT: rows})
 
     def codebook(self) -> Codebook | None:
-        """The base points and their map; None for the layers form, whose wiring is not read."""
+        """The base points and their map; None for the forms whose tables are not read back."""
         import onnx
 
-        if self.form == "layers":
+        if self.form in ("layers", "integer"):
             return None
         with self.guarded():
             graph = onnx.load_model_from_string(self._content).graph

@@ -23,8 +23,7 @@ class OnnxModel(OnnxFile):
 
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row of `X`."""
-        with np.errstate(over="ignore"):
-            rows = validation.as_rows(X, self.feature_names, self.n_features).astype(self.dtype)
+        rows = self.as_input(validation.as_rows(X, self.feature_names, self.n_features))
         with self.guarded():
             (codes,) = self.run(rows, names.CLASS_INDEX)
             labels = self.classes[codes]

@@ -10,9 +10,11 @@ import numpy as np
 
 from voronet.core.codebook import Codebook
 from voronet.core.inputs import Encoded
+from voronet.core.integer_codebook import IntegerCodebook
 from voronet.core.network import Network
 from voronet.core.provenance import Estimate, Keeps, Provenance
 from voronet.core.vote import Calibration, Vote
+from voronet.io.vnet import integer
 from voronet.io.vnet.inputs import decode_stage, encode_stage
 from voronet.io.vnet.migrations import Header, ReadArray
 from voronet.search import stored
@@ -25,7 +27,7 @@ Arrays = dict[str, np.ndarray]
 
 
 class Saved(NamedTuple):
-    source: Encoded | Codebook | Network
+    source: Encoded | Codebook | Network | IntegerCodebook
     provenance: Provenance
     plan: Plan | None = None
 
@@ -41,6 +43,8 @@ def encode(saved: Saved) -> tuple[Header, Arrays]:
         raise ValueError(f"labels of type {kind} cannot be saved; use text or numbers")
     if isinstance(source, Codebook):
         own, arrays = _encode_codebook(source, saved.plan)
+    elif isinstance(source, IntegerCodebook):
+        own, arrays = integer.encode_integer(source)
     else:
         own, arrays = _encode_network(source)
     header = {
@@ -67,6 +71,8 @@ def decode(header: Header, read: ReadArray) -> Saved:
     }
     if header["kind"] == "network":
         return Saved(_decode_network(header, read, shared), provenance)
+    if header["kind"] == integer.KIND:
+        return Saved(integer.decode_integer(header, read, shared), provenance)
     if header["kind"] != "codebook":
         raise ValueError(f"its kind is {header['kind']!r}")
     book = _decode_codebook(header, read, shared)
