@@ -1,6 +1,7 @@
 """Raw columns of any library, read as floats: a number, a category's index, or NaN if missing."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ def raw_columns(X: Any, names: frames.Names, width: int) -> list[Any]:
 def cut(column: Any, part: slice) -> np.ndarray:
     """Some rows of a column, as an array."""
     piece = getattr(column, "iloc", column)[part]
-    if hasattr(getattr(piece, "type", None), "value_type"):
+    if hasattr(getattr(piece, "type", None), "index_type"):
         piece = piece.cast(piece.type.value_type)  # NumPy does not see an Arrow dictionary's nulls
     return np.asarray(piece)
 
@@ -63,7 +64,7 @@ class ColumnReader:
 
     def __init__(self, name: str | int, categories: Sequence[str], marks: Sequence[str]) -> None:
         self._name = name
-        self._known = dict.fromkeys(marks, np.nan)
+        self._known = dict.fromkeys(("", *marks), np.nan)
         self._known |= {category: float(index) for index, category in enumerate(categories)}
         self._is_text = bool(categories)
         # A parser of files may have taken the category "007" for 7, or "true" for True.
@@ -77,6 +78,9 @@ class ColumnReader:
         if cells.dtype.kind in "biuf" and not self._is_text:
             return cells.astype(np.float64)
         values = cells.tolist()
+        if not self._is_text:
+            with suppress(TypeError, ValueError, OverflowError):  # NumPy reads all but odd cells
+                return np.fromiter(map(self._known.get, values, values), float, len(values))
         try:
             return np.fromiter(map(_Memo(self._value).__getitem__, values), float, len(values))
         except (TypeError, ValueError):

@@ -141,14 +141,22 @@ class InputStage:
         """
         return self._pieces(raw_columns(X, self.names, self.n_columns))
 
+    def cells(self, X: Any) -> np.ndarray:
+        """The cells of all of a raw table, as in `pieces`, even of rows that have no features."""
+        return self._cells(raw_columns(X, self.names, self.n_columns), slice(0, None))
+
+    def _cells(self, columns: list[Any], piece: slice) -> np.ndarray:
+        cells = np.zeros((len(range(len(columns[0]))[piece]), self.n_columns), order="F")
+        for column, reader in self._readers.items():
+            cells[:, column] = reader.read(cut(columns[column], piece), piece.start)
+        return cells
+
     def _pieces(self, columns: list[Any]) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         n = len(columns[0])
         width = sum(part.width for part in self.parts)
         for piece in chunks(max(n, 1), max(width, self.width, self.n_columns), _PIECE_VALUES):
             first = piece.start
-            cells = np.zeros((len(range(n)[piece]), self.n_columns), order="F")
-            for column, reader in self._readers.items():
-                cells[:, column] = reader.read(cut(columns[column], piece), first)
+            cells = self._cells(columns, piece)
             rows = np.zeros((len(cells), width))
             refused = self._encode(cells, rows)
             if refused is not None:

@@ -16,3 +16,4 @@ FEATURE_NAMES = "feature_names"
 GUARANTEE = "guarantee"
 FORM = "form"
 SUMMARY = "summary"
+INPUTS = "inputs"  # only of a model with an input stage
