@@ -1,32 +1,17 @@
-"""The nearest base point, and a radius certified against every point of another class.
-
-Let z be the mapped row, p a base point of its class and r an unlike one. The lead
-``f = (|z - r|² - |z - p|²) / 2`` is linear in the user's row, with gradient ``g = M (p - r)``.
-Any form of the model may answer r only if ``|z - r| <= (1 + ε) |z - p|``, which is
-``f <= c |z - p|²`` with ``c = ε + ε² / 2``. A step of length t moves z by at most ``L t``, where
-L is the norm of M. So r cannot answer while ``f - |g| t > c (|z - p| + L t)²``.
-
-For cosine, divide M by the length of z and let w be the moved row on that scale. Multiplied by
-``|w|``, the condition is ``w · (p - r) > 2 c (|w| - w · p)``, and the right side is at most
-``c |w - p|²``. So the same bound holds.
-
-Each r may be held off by a different p; the radius is the least over all r.
-"""
+"""The base points that decide a row's label, and their votes."""
 
 from typing import Any
 
 import numpy as np
 
 from voronet.core.codebook import Codebook
-from voronet.core.embedding import Embedding
-from voronet.core.precision import EPSILON, LARGEST_VALUE, ROUNDOFF64, ranking
+from voronet.core.precision import LARGEST_VALUE, ranking
 from voronet.core.validation import RowError
-from voronet.explanation.distances import divisor, squared_distances, term_size
-from voronet.explanation.result import BasePoint, Explanation
+from voronet.explanation.bisectors import BisectorBound
+from voronet.explanation.distances import all_distances
+from voronet.explanation.intervals import IntervalBound
+from voronet.explanation.result import BasePoint, Explanation, Neighbor
 from voronet.explanation.rows import as_row, by_name
-from voronet.support.arrays import chunks
-
-_LIKE_NEIGHBOURS = 16  # base points of the row's class that are tried as p
 
 
 def explain_by_point(book: Codebook, x: Any) -> Explanation:
@@ -35,62 +20,54 @@ def explain_by_point(book: Codebook, x: Any) -> Explanation:
     mapped = book.embedding.apply(row[None])[0]
     if not (abs(mapped) <= LARGEST_VALUE).all():
         raise RowError(0, None, book.embedding.fault)
-    squares = next(squared_distances(book, row[None]))
-    order = ranking(squares, book.codes)
-    own = book.codes[order] == book.codes[order[0]]
-    like, unlike = order[own][:_LIKE_NEIGHBOURS], order[~own]
+    vote, metric = book.vote, book.embedding.metric
+    distances = next(all_distances(book, row[None]))
+    order = ranking(distances, book.codes)
+    voters = order[: vote.n_neighbors]
+    reported = metric.reported(distances[voters])
+    shares = vote.shares(reported[None], book.codes[voters][None], len(book.classes))[0]
+    winner = int(shares.argmax())
+    own = book.codes[order] == winner
+    outlier = vote.max_distance is not None and bool(reported[0] > vote.max_distance)
+
+    intervals = IntervalBound(book, row, distances[order], book.codes[order])
+    radius = intervals.outlier_radius()
+    if outlier:
+        shares = np.zeros_like(shares)
+    elif vote.n_neighbors == 1 and metric.has_planar_bisectors:
+        radius = min(radius, BisectorBound(book, row, mapped).radius(order[own], order[~own]))
+    else:
+        radius = min(radius, intervals.vote_radius(winner))
+    if vote.calibration and not outlier:
+        least = np.full(len(book.classes), np.inf)
+        np.minimum.at(least, book.codes, distances)
+        shares = vote.calibration.probabilities(least[None])[0]
 
     def describe(index: int) -> BasePoint:
         values = by_name(book.decode([index])[0], book.feature_names)
-        return BasePoint(int(index), book.labels.item(index), values, float(squares[index] ** 0.5))
+        return BasePoint(int(index), book.labels.item(index), values, float(distances[index]))
 
-    nearest = describe(like[0])
-    values = by_name(row, book.feature_names)
-    if not len(unlike):
-        return Explanation(nearest.label, np.inf, values, nearest)
-    radius = _Certifier(book, row, mapped).radius(like, unlike)
-    return Explanation(nearest.label, radius, values, nearest, describe(unlike[0]))
+    return Explanation(
+        vote.outlier_label if outlier else book.classes.item(winner),
+        radius,
+        by_name(row, book.feature_names),
+        base_point=describe(order[own][0]),
+        rival=None if own.all() else describe(order[~own][0]),
+        neighbors=() if book.condensed else _neighbors(book, voters, reported, outlier),
+        probabilities=dict(zip(book.classes.tolist(), shares.tolist(), strict=True)),
+        outlier=outlier,
+        max_distance=vote.max_distance,
+        norm="euclidean" if metric.normalises else metric.name,
+    )
 
 
-class _Certifier:
-    def __init__(self, book: Codebook, row: np.ndarray, mapped: np.ndarray) -> None:
-        embedding = book.embedding
-        self.points, self.mapped = book.sites, mapped
-        matrix = np.ones(len(row)) if embedding.matrix is None else embedding.matrix
-        norm = np.linalg.norm(matrix, 2) if embedding.mixes_features else abs(matrix).max()
-        self.width = max(matrix.shape)
-        self.unit_map = Embedding(matrix=matrix / (norm or 1))
-        self.stretch = norm / divisor(embedding, row)  # M = unit_map * stretch
-        self.roundoff = 4 * (len(row) + len(mapped) + 4) * ROUNDOFF64
-        self.map_error = self.roundoff * term_size(embedding, row)
-        # Normalised points are of unit length only to within rounding.
-        self.floor = self.roundoff if embedding.metric.normalises else 0.0
-        self.band = EPSILON[book.dtype] * (1 + EPSILON[book.dtype] / 2)
-
-    def radius(self, like: np.ndarray, unlike: np.ndarray) -> float:
-        steps = self._steps(like[0], unlike)
-        worst = unlike[[steps.argmin()]]
-        ceiling = max(self._steps(point, worst)[0] for point in like)
-        for point in like[1:]:
-            if (short := steps < ceiling).any():
-                steps[short] = np.maximum(steps[short], self._steps(point, unlike[short]))
-        return float(steps.min() / self.stretch * (1 - 1e-9)) if self.stretch else np.inf
-
-    def _steps(self, point: int, unlike: np.ndarray) -> np.ndarray:
-        """For each of the `unlike`, the ``L t`` up to which `point` holds it off."""
-        parts = (self.points[unlike[part]] for part in chunks(len(unlike), self.width))
-        return np.concatenate([self._solve(self.points[point], part) for part in parts])
-
-    def _solve(self, point: np.ndarray, unlike: np.ndarray) -> np.ndarray:
-        gaps = point - unlike
-        gap = np.linalg.norm(gaps, axis=1)
-        away = self.mapped - point
-        distance = np.linalg.norm(away)
-        slope = np.linalg.norm(self.unit_map.pull_back(gaps), axis=1)
-        slope += self.roundoff * gap + self.floor + 2 * self.band * distance
-        lead = gaps @ away + gap**2 / 2
-        lead -= gap * (self.map_error + self.roundoff * (distance + gap)) + self.floor
-        lead = np.maximum(lead - self.band * distance**2, 0)
-        # The positive root of band s² + slope s = lead, in the form that does not cancel.
-        below = slope + np.hypot(slope, 2 * np.sqrt(self.band * lead))
-        return np.divide(2 * lead, below, out=np.zeros_like(lead), where=below > 0)
+def _neighbors(
+    book: Codebook, voters: np.ndarray, distances: np.ndarray, outlier: bool
+) -> tuple[Neighbor, ...]:
+    k = len(voters)
+    # With a class to each neighbour, the shares are their own votes.
+    votes = np.zeros(k) if outlier else book.vote.shares(distances[None], np.arange(k)[None], k)[0]
+    rows = voters if book.table_rows is None else book.table_rows[voters]
+    values = [by_name(point, book.feature_names) for point in book.decode(voters)]
+    labels = book.labels[voters].tolist()
+    return tuple(map(Neighbor, rows.tolist(), labels, values, distances.tolist(), votes.tolist()))

@@ -1,6 +1,6 @@
 """An explanation, for people and for programs."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from decimal import ROUND_DOWN, Context
 from math import isinf
 from typing import Any
@@ -21,6 +21,17 @@ class BasePoint:
     label: Any
     values: dict[str, float]  # in the user's coordinates
     distance: float  # from the row, as the model measures it
+
+
+@dataclass(frozen=True)
+class Neighbor:
+    """A base point that votes."""
+
+    row: int  # in the table given
+    label: Any
+    values: dict[str, float]
+    distance: float  # as `kneighbors` gives it
+    vote: float  # its share of all the votes
 
 
 @dataclass(frozen=True)
@@ -54,10 +65,18 @@ class Explanation:
     Attributes
     ----------
     radius : float
-        Every row nearer than this, by Euclidean distance in the user's coordinates, has the same
-        label. The true distance to the boundary may be greater. It is infinite for one class.
+        Every row nearer than this, in the user's coordinates, has the same label. The true
+        distance to the boundary may be greater. It is infinite for one class.
+    norm : "euclidean" or "manhattan"
+        How that nearness is measured.
     base_point, rival : BasePoint or None
         For a model with a codebook, the nearest base point and the nearest of another class.
+    neighbors : tuple of Neighbor
+        Those that vote, nearest first. A model that has dropped interior points names none.
+    probabilities : dict
+        By class, as `predict_proba` gives them; empty for a network.
+    outlier : bool
+        Whether the row is further than `max_distance` from every base point.
     cell : int or None
         For a network, the cell that decides; None if the default class answers.
     inequalities : tuple of Inequality
@@ -74,6 +93,11 @@ class Explanation:
     cell: int | None = None
     inequalities: tuple[Inequality, ...] = ()
     exclusions: tuple[Inequality, ...] = ()
+    neighbors: tuple[Neighbor, ...] = ()
+    probabilities: dict[Any, float] = field(default_factory=dict)
+    outlier: bool = False
+    max_distance: float | None = None
+    norm: str = "euclidean"
 
     def as_dict(self) -> dict[str, Any]:
         """The fields, with None for an infinite radius."""
@@ -85,18 +109,41 @@ class Explanation:
         elif self.radius:
             shown = Context(4, ROUND_DOWN).create_decimal_from_float(self.radius)
             reach = f"as is every row within {float(shown):g} of this one"
+            if self.norm != "euclidean":
+                reach += f" by {self.norm.title()} distance"
         else:
             reach = "but the row may lie on the boundary"
         lines = [f"The label is {self.label!r}, {reach}."]
-        if self.base_point is not None:
-            return "\n".join(lines + self._table([self.base_point, self.rival]))
-        if self.cell is None:
+        if len(self.neighbors) > 1 or self.max_distance is not None:
+            lines += self._odds() + self._voters()
+        elif self.base_point is not None:
+            lines += self._odds() + self._table([self.base_point, self.rival])
+        elif self.cell is None:
             lines += self._listed("No cell fires, so the default class answers", self.exclusions)
         else:
             lines += self._listed(f"Cell {self.cell} fires", self.inequalities)
             if self.exclusions:
                 lines += self._listed("No earlier class's cell fires", self.exclusions)
         return "\n".join(lines)
+
+    def _odds(self) -> list[str]:
+        """The likeliest classes, unless one has it all."""
+        likely = [pair for pair in self.probabilities.items() if pair[1] > 0]
+        likely.sort(key=lambda pair: -pair[1])
+        shown = ", ".join(f"{label!r} {share:.3g}" for label, share in likely[:_MOST_TERMS])
+        return [f"Probabilities: {shown}"] if len(likely) > 1 else []
+
+    def _voters(self) -> list[str]:
+        table = [["row", "label", "distance", "vote"]]
+        for each in self.neighbors[:_MOST_LINES]:
+            numbers = f"{each.distance:.6g}", f"{each.vote:.3g}"
+            table.append([str(each.row), repr(each.label), *numbers])
+        lines = aligned_lines(table)
+        if len(self.neighbors) > _MOST_LINES:
+            lines.append(f"and {len(self.neighbors) - _MOST_LINES:,} more neighbours")
+        if self.outlier:
+            lines.insert(0, f"It is an outlier: no base point is within {self.max_distance:g}.")
+        return lines
 
     def _listed(self, title: str, planes: tuple[Inequality, ...]) -> list[str]:
         lines = [f"  {p.text(self.row)}  ({p.distance:.3g} away)" for p in planes[:_MOST_LINES]]
