@@ -18,8 +18,8 @@ def only_weighs(book: Codebook) -> bool:
     return not (book.mapped or embedding.mixes_features or embedding.metric.normalises)
 
 
-def all_distances(book: Codebook, rows: np.ndarray) -> Iterator[np.ndarray]:
-    """For each of the float64 `rows`, its distance to every one of the `sites`."""
+def distance_powers(book: Codebook, rows: np.ndarray) -> Iterator[np.ndarray]:
+    """For each of the float64 `rows`, its distance to every base point, to the metric's power."""
     power = book.embedding.metric.power
     points, weights = book.sites, None
     if book.matrix is not None and only_weighs(book):
@@ -32,7 +32,7 @@ def all_distances(book: Codebook, rows: np.ndarray) -> Iterator[np.ndarray]:
     else:
         rows = book.embedding.apply(rows)
     for part in chunks(len(rows), len(points), 1 << 21):
-        yield from cdist(rows[part], points, _SUMS_OF_POWERS[power], w=weights) ** (1 / power)
+        yield from cdist(rows[part], points, _SUMS_OF_POWERS[power], w=weights)
 
 
 def divisor(embedding: Embedding, row: np.ndarray) -> float:

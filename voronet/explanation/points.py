@@ -8,7 +8,7 @@ from voronet.core.codebook import Codebook
 from voronet.core.precision import LARGEST_VALUE, ranking
 from voronet.core.validation import RowError
 from voronet.explanation.bisectors import BisectorBound
-from voronet.explanation.distances import all_distances
+from voronet.explanation.distances import distance_powers
 from voronet.explanation.intervals import IntervalBound
 from voronet.explanation.result import BasePoint, Explanation, Neighbor
 from voronet.explanation.rows import as_row, by_name
@@ -21,8 +21,9 @@ def explain_by_point(book: Codebook, x: Any) -> Explanation:
     if not (abs(mapped) <= LARGEST_VALUE).all():
         raise RowError(0, None, book.embedding.fault)
     vote, metric = book.vote, book.embedding.metric
-    distances = next(all_distances(book, row[None]))
-    order = ranking(distances, book.codes)
+    powers = next(distance_powers(book, row[None]))
+    order = ranking(powers, book.codes)
+    distances = powers ** (1 / metric.power)
     voters = order[: vote.n_neighbors]
     reported = metric.reported(distances[voters])
     shares = vote.shares(reported[None], book.codes[voters][None], len(book.classes))[0]

@@ -1,5 +1,6 @@
-"""One row, however users write it."""
+"""One row, however users write it; and a model's answers, as numbers."""
 
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,12 @@ def as_row(x: Any, names: Names, width: int) -> np.ndarray:
 def by_name(row: np.ndarray, names: Names) -> dict[str, float]:
     """The row's values under `names`, or else under x0, x1, ..."""
     return dict(zip(names or (f"x{j}" for j in range(len(row))), row.tolist(), strict=True))
+
+
+def answer_codes(answers: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Each answer's index in `classes`. The outliers' label, of whatever type, comes after them."""
+    codes = {label: code for code, label in enumerate(classes.tolist())}
+    return np.fromiter(map(codes.get, answers.tolist(), repeat(len(classes))), np.int64)
 
 
 class _Record:

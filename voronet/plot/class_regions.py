@@ -7,12 +7,15 @@ import numpy as np
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 
 from voronet.compiler import convert
 from voronet.core import validation
 from voronet.core.labels import find_classes
 from voronet.core.precision import NO_CLASS
+from voronet.explanation.rows import answer_codes
+from voronet.model import Model
 from voronet.plot import geometry, style
 from voronet.plot.subjects import Subject, subject_of
 from voronet.plot.window import Window, choose_window
@@ -20,9 +23,8 @@ from voronet.plot.window import Window, choose_window
 _MOST_MARKS = 5000
 _MOST_OUTLINES = 2000  # Voronoi cells that are outlined unasked
 
-Marks = tuple[
-    np.ndarray, np.ndarray | None
-]  # rows, and their class indices if they are to be marked
+# Rows, and their class indices if they are to be marked.
+Marks = tuple[np.ndarray, np.ndarray | None]
 
 
 @style.styled
@@ -113,8 +115,9 @@ def _marks(subject: Subject, X: Any, y: Any) -> Marks:
     rows = validation.as_rows(X, model.feature_names, model.n_features)
     if not len(rows):
         raise ValueError("X must have at least one row")
-    labels = model.predict(rows) if y is None else validation.as_labels(y, len(rows))
-    codes = find_classes(labels, model.classes)
+    if y is None:
+        return rows, answer_codes(model.predict(rows), model.classes)
+    codes = find_classes(validation.as_labels(y, len(rows)), model.classes)
     return rows, np.where(codes == NO_CLASS, len(model.classes), codes)
 
 
@@ -127,27 +130,13 @@ def _draw(
 ) -> list[Line2D]:
     """Fill `ax`, and return the legend's entries for its lines."""
     model = subject.model
-    polygons, codes = subject.cells(window)
-    tints = style.tinted(style.colours(len(model.classes)))[codes]
-    placed = [window.place(polygon) for polygon in polygons]
-    ax.add_collection(PolyCollection(placed, fc=tints, ec=tints, lw=0.4, gid="regions"))
-    keys = []
-
-    def trace(name: str, paths: Any, **look: Any) -> None:
-        ax.add_collection(LineCollection(paths, gid=name, capstyle="round", **look))
-        keys.append(Line2D([], [], label=name, **look))
-
-    if subject.cells_tile and (len(polygons) <= _MOST_OUTLINES if cells is None else cells):
-        trace("Voronoi cell", [np.r_[each, each[:1]] for each in placed], color="white", lw=1)
-        keys[-1] = Line2D(
-            [], [], ls="", marker="h", ms=10, c="white", mec=style.GREY, label="Voronoi cell"
-        )
+    if (found := subject.cells(window)) is None:
+        keys = _paint_pixels(ax, model, window)
+    else:
+        keys = _paint_cells(ax, subject, window, found, cells)
     if planes:
         lines = window.place(geometry.plane_lines(model.network, window))
-        trace("plane", lines, color=style.GREY, lw=0.7, ls=(0, (4, 3)))
-    segments = window.place(geometry.boundary(model, window, polygons, subject.cells_tile))
-    width = float(np.interp(len(segments), [100, 3000], [1.8, 0.5]))
-    trace("boundary", segments, color=style.INK, lw=width, zorder=3)
+        keys.insert(-1, _trace(ax, "plane", lines, color=style.GREY, lw=0.7, ls=(0, (4, 3))))
     if marks[1] is not None:
         some = np.random.default_rng(0).permutation(len(marks[0]))[:_MOST_MARKS]
         size = float(np.clip(520 / len(some) ** 0.55, 4, 56))
@@ -161,3 +150,46 @@ def _draw(
     else:
         ax.set_yticks([])
     return keys
+
+
+def _paint_cells(
+    ax: Axes, subject: Subject, window: Window, cells: geometry.Cells, outlined: bool | None
+) -> list[Line2D]:
+    polygons, codes = cells
+    tints = style.tinted(style.colours(len(subject.model.classes)))[codes]
+    placed = [window.place(polygon) for polygon in polygons]
+    ax.add_collection(PolyCollection(placed, fc=tints, ec=tints, lw=0.4, gid="regions"))
+    keys = []
+    if outlined is None:
+        outlined = len(polygons) <= _MOST_OUTLINES
+    if subject.cells_tile and outlined:
+        _trace(ax, "Voronoi cell", [np.r_[each, each[:1]] for each in placed], color="white", lw=1)
+        keys.append(_white_key("Voronoi cell", "h"))
+    segments = window.place(geometry.boundary(subject.model, window, polygons, subject.cells_tile))
+    width = float(np.interp(len(segments), [100, 3000], [1.8, 0.5]))
+    return [*keys, _trace(ax, "boundary", segments, color=style.INK, lw=width, zorder=3)]
+
+
+def _paint_pixels(ax: Axes, model: Model, window: Window) -> list[Line2D]:
+    pixels = geometry.raster(model, window)
+    n_classes = len(model.classes)
+    tints = np.r_[style.tinted(style.colours(n_classes)), to_rgba_array("white")]
+    extent = tuple(window.place(geometry.SQUARE[::2]).T.ravel())
+    placing: dict[str, Any] = {"extent": extent, "origin": "lower", "aspect": "auto"}
+    ax.imshow(tints[pixels], interpolation="nearest", gid="regions", **placing)
+    keys = []
+    if (pixels == n_classes).any():
+        keys.append(_white_key(style.plain(model.summary().outlier_label), "s"))
+    segments = window.place(geometry.raster_boundary(pixels))
+    width = float(np.interp(len(segments) / len(pixels), [4, 40], [1.6, 0.5]))
+    return [*keys, _trace(ax, "boundary", segments, color=style.INK, lw=width, zorder=3)]
+
+
+def _trace(ax: Axes, name: str, paths: Any, **look: Any) -> Line2D:
+    """Draw lines, and return their entry for the legend."""
+    ax.add_collection(LineCollection(paths, gid=name, capstyle="round", **look))
+    return Line2D([], [], label=name, **look)
+
+
+def _white_key(name: str, marker: str) -> Line2D:
+    return Line2D([], [], ls="", marker=marker, ms=10, c="white", mec=style.GREY, label=name)

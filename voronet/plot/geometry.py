@@ -1,4 +1,4 @@
-"""A model's cells, planes and boundary within a window, as polygons and segments in its square."""
+"""A model's cells, planes and boundary within a window, as shapes or pixels in its square."""
 
 from itertools import pairwise
 
@@ -8,6 +8,8 @@ from scipy.spatial import HalfspaceIntersection
 from voronet.core.codebook import Codebook
 from voronet.core.evaluation import plane_sums
 from voronet.core.network import Network
+from voronet.core.precision import CONDENSED_DIMENSIONS
+from voronet.explanation.rows import answer_codes
 from voronet.model import Model
 from voronet.plot.window import Window
 from voronet.support.arrays import chunks
@@ -15,6 +17,8 @@ from voronet.support.arrays import chunks
 SQUARE = np.array([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]])
 _PIECE = 1 / 250  # the longest part of an edge that is taken to be all boundary or none
 _ASIDE = 1e-5  # how far from an edge its two sides are classified
+_FEWEST_PIXELS, _MOST_PIXELS = 120, 720  # along a raster's side
+_RASTER_WORK = 1e11  # multiplications
 
 Cells = tuple[list[np.ndarray], np.ndarray]  # polygons, to be painted in order, and their classes
 
@@ -26,8 +30,6 @@ def voronoi_cells(book: Codebook, window: Window) -> Cells:
     the cells are the faces of the solid above all the scores.
     """
     embedding = book.embedding
-    if not embedding.metric.has_planar_bisectors:
-        raise ValueError(f"the cells of the metric {book.metric!r} are not polygons")
     middle = embedding.affine(window.centre)
     if embedding.metric.normalises:
         gaps, heights = book.sites, book.sites @ middle
@@ -111,11 +113,32 @@ def boundary(model: Model, window: Window, polygons: list[np.ndarray], tile: boo
     first = starts[edge] + rank[:, None] * step
     aside = _ASIDE * steps[edge, ::-1] * [1, -1] / lengths[edge, None]
 
-    def labels(uv: np.ndarray) -> np.ndarray:
-        parts = chunks(len(uv), model.n_features, 1 << 21)
-        return np.concatenate([model.predict(window.rows(uv[part])) for part in parts])
-
-    shown = labels(first + step / 2 + aside) != labels(first + step / 2 - aside)
+    middle = first + step / 2
+    shown = _classify(model, window, middle + aside) != _classify(model, window, middle - aside)
     joined = np.append(False, shown[1:] & shown[:-1]) & (rank > 0)
     ends = shown & ~np.roll(joined, -1)
     return np.stack([first[shown & ~joined], (first + step)[ends]], axis=1)
+
+
+def raster(model: Model, window: Window) -> np.ndarray:
+    """The class index at the middle of each pixel, from the bottom row up; outliers come last."""
+    cost = (model.summary().relevant_points or 1) * model.n_features
+    affordable = (_RASTER_WORK / cost) ** 0.5 if model.n_features > CONDENSED_DIMENSIONS else np.inf
+    # An even side keeps the pixels off the window's middle, which may be cosine's zero vector.
+    side = int(np.clip(affordable, _FEWEST_PIXELS, _MOST_PIXELS)) // 2 * 2
+    middles = (2 * np.arange(side) + 1) / side - 1
+    uv = np.stack(np.meshgrid(middles, middles), axis=2).reshape(-1, 2)
+    return _classify(model, window, uv).reshape(side, side)
+
+
+def raster_boundary(pixels: np.ndarray) -> np.ndarray:
+    """The sides that pixels of different classes share, as segments."""
+    ends = np.argwhere(pixels[1:] != pixels[:-1])[:, None] + [[1, 0], [1, 1]]
+    upright = np.argwhere(pixels[:, 1:] != pixels[:, :-1])[:, None] + [[0, 1], [1, 1]]
+    return np.concatenate([ends, upright])[..., ::-1] * (2 / len(pixels)) - 1
+
+
+def _classify(model: Model, window: Window, uv: np.ndarray) -> np.ndarray:
+    parts = chunks(len(uv), model.n_features, 1 << 21)
+    answers = np.concatenate([model.predict(window.rows(uv[part])) for part in parts])
+    return answer_codes(answers, model.classes)

@@ -5,7 +5,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from voronet.core.codebook import Codebook
+from voronet.core.integer_codebook import IntegerCodebook
 from voronet.core.network import Network
+from voronet.explanation.integer import linear_part
 from voronet.model import Model
 from voronet.plot import geometry
 from voronet.plot.style import counted
@@ -18,7 +20,8 @@ class Subject(Protocol):
     model: Model
     cells_tile: bool  # whether they are Voronoi cells; a network's overlap
 
-    def cells(self, window: Window) -> geometry.Cells: ...
+    def cells(self, window: Window) -> geometry.Cells | None:
+        """None if the regions are not to be had as polygons."""
 
     def landmarks(self) -> tuple[np.ndarray, np.ndarray | None]:
         """Rows that show where the boundary lies, and their classes if they have any."""
@@ -33,19 +36,22 @@ class _CodebookSubject:
 
     def __init__(self, model: Model, book: Codebook) -> None:
         self.model, self.book = model, book
+        self.is_voronoi = book.vote.is_nearest_label and book.embedding.metric.has_planar_bisectors
 
-    def cells(self, window: Window) -> geometry.Cells:
-        return geometry.voronoi_cells(self.book, window)
+    def cells(self, window: Window) -> geometry.Cells | None:
+        return geometry.voronoi_cells(self.book, window) if self.is_voronoi else None
 
     def landmarks(self) -> tuple[np.ndarray, np.ndarray]:
         return self.book.decode(np.arange(len(self.book.points))), self.book.codes
 
     def has_few_planes(self) -> bool:
         builds_quickly = self.book.n_features <= 2 and len(self.book.points) <= _MOST_LINES
-        return builds_quickly and self.model.network.n_planes <= _MOST_LINES
+        return self.is_voronoi and builds_quickly and self.model.network.n_planes <= _MOST_LINES
 
     def size(self, with_planes: bool) -> str:
         text = counted(len(self.book.points), "base point")
+        if (k := self.book.vote.n_neighbors) > 1:
+            text = f"{k:,} neighbours of {text}"
         return f"{text}, {counted(self.model.network.n_planes, 'plane')}" if with_planes else text
 
 
@@ -70,7 +76,20 @@ class _NetworkSubject:
         return f"{counted(self.net.n_planes, 'plane')}, {counted(self.net.n_cells, 'cell')}"
 
 
-_KINDS: dict[type, Any] = {Codebook: _CodebookSubject, Network: _NetworkSubject}
+class _IntegerSubject(_CodebookSubject):
+    """Rounding and clipping bend its cells, so its prototypes serve only as landmarks."""
+
+    def __init__(self, model: Model, book: IntegerCodebook) -> None:
+        points = linear_part(book).invert(book.over_coordinates().points)
+        super().__init__(model, Codebook(points, book.classes[book.codes], classes=book.classes))
+        self.is_voronoi = False
+
+
+_KINDS: dict[type, Any] = {
+    Codebook: _CodebookSubject,
+    Network: _NetworkSubject,
+    IntegerCodebook: _IntegerSubject,
+}
 
 
 def subject_of(model: Model) -> Subject:

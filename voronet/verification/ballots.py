@@ -22,6 +22,9 @@ class Tolerance(NamedTuple):
         return np.maximum(distances - self.absolute, 0) / (1 + self.relative)
 
 
+EXACT = Tolerance()
+
+
 class Ballot:
     """One row's `distances` to the points of `book`, whose class indices `codes` ascend."""
 

@@ -9,9 +9,10 @@ from voronet.core import evaluation
 from voronet.core.codebook import Codebook
 from voronet.core.network import Network
 from voronet.core.precision import EPSILON, NO_CLASS, distinct_points
-from voronet.explanation.distances import only_weighs, squared_distances, term_size
+from voronet.explanation.distances import distance_powers, only_weighs, term_size
 from voronet.support.arrays import thinned
 from voronet.verification.artefacts import GARBLED, Artefact
+from voronet.verification.ballots import EXACT, Ballot, Tolerance
 from voronet.verification.report import FAULT, ROUNDING, TIE
 
 MOST_SEED_POINTS = 5000
@@ -45,7 +46,7 @@ def classless(at: int, expected: int, answer: int) -> Finding:
 
 
 class NearestPointOracle:
-    """The nearest-neighbour rule, by direct differences to every point.
+    """The k-nearest-neighbour rule, by direct differences to every point.
 
     `class_codes` renumber the codebook's classes as the artefact does. `mapped_in` is the type in
     which the artefact's source mapped these points, if the artefact holds only their images.
@@ -59,49 +60,78 @@ class NearestPointOracle:
         mapped_in: str | None = None,
     ) -> None:
         exact = only_weighs(book) and mapped_in is None
-        self.distinct = distinct_points(_places(book, exact), class_codes[book.codes])
-        rows, codes, _ = self.distinct
+        rows, codes = np.arange(len(book.codes)), class_codes[book.codes]
+        self.distinct = None
+        if book.vote.n_neighbors == 1:  # repeats are merged, and each point gets its own label
+            self.distinct = distinct_points(_places(book, exact), codes)
+            rows, codes, _ = self.distinct
         order = np.argsort(codes, kind="stable")  # so that the first of equals is the first class
         self.book = book.select(rows[order], book.codes[rows[order]])
         self.codes = codes[order]
+        self.outlier_code = artefact.outlier_code
         self.cost = len(rows) * (book.sites.shape[1] + 3.0)
         self.epsilon = EPSILON[np.dtype(artefact.summary.dtype)]
-        self.first_wins = book.embedding.is_identity and not artefact.is_network
+        counts = not book.vote.weighs_by_distance  # sums of weights are rounded
+        self.first_wins = counts and book.embedding.is_identity and not artefact.is_network
         self.roundoff = 0.0 if exact else float(np.finfo(mapped_in or "float64").eps)
 
     def seed_points(self) -> np.ndarray:
         return self.book.decode(thinned(np.arange(len(self.codes)), MOST_SEED_POINTS))
 
+    def ballots(self, rows: np.ndarray) -> Iterator[Ballot | None]:
+        """The vote on each of the float64 `rows`, or None for one that is not valid."""
+        embedding = self.book.embedding
+        valid = np.isfinite(embedding.apply(rows)).all(axis=1)
+        for is_valid, powers in zip(valid, distance_powers(self.book, rows), strict=True):
+            distances = powers ** (1 / embedding.metric.power)
+            yield Ballot(self.book, self.codes, distances) if is_valid else None
+
+    def tolerance(self, row: np.ndarray) -> Tolerance:
+        map_error = 4 * np.sqrt(len(row) + 4) * self.roundoff * term_size(self.book.embedding, row)
+        return Tolerance(self.epsilon, map_error)
+
     def judge(self, rows: np.ndarray, answers: np.ndarray) -> Iterator[Finding]:
         rows = rows.astype(np.float64)
-        valid = np.isfinite(self.book.embedding.apply(rows)).all(axis=1)
-        for at, squares in enumerate(squared_distances(self.book, rows)):
-            nearest, answer = int(squares.argmin()), int(answers[at])
-            expected = int(self.codes[nearest]) if valid[at] else NO_CLASS
+        for at, ballot in enumerate(self.ballots(rows)):
+            answer, expected = int(answers[at]), self._expected(ballot)
             if answer == expected:
                 continue
-            if min(answer, expected) < 0:
+            if ballot is None or answer < 0:
                 yield classless(at, expected, answer)
             else:
-                yield Finding(at, expected, *self._weigh(rows[at], squares, nearest, answer))
+                yield Finding(at, expected, *self._weigh(rows[at], ballot, answer))
 
-    def _weigh(
-        self, row: np.ndarray, squares: np.ndarray, nearest: int, answer: int
-    ) -> tuple[str, str]:
-        first, last = np.searchsorted(self.codes, [answer, answer + 1])
-        if first == last:
-            return FAULT, "no base point has that class"
-        given = first + squares[first:last].argmin()
-        if squares[given] == squares[nearest]:
-            values = np.r_[row, self.book.sites[nearest], self.book.sites[given]]
-            if self.first_wins and not (values % 0.5).any() and abs(values).max() < _MODEST:
-                return FAULT, "an exact tie must go to the first class"
-            return TIE, "both classes have a base point at the nearest distance"
-        least, distance = np.sqrt(squares[[nearest, given]])
-        reason = f"its class lies {distance - least:.3g} beyond the nearest distance, {least:.6g}"
-        map_error = 4 * np.sqrt(len(row) + 4) * self.roundoff * term_size(self.book.embedding, row)
-        within = distance <= (1 + self.epsilon) * least + map_error
-        return ROUNDING if within else FAULT, reason
+    def _expected(self, ballot: Ballot | None) -> int:
+        if ballot is None:
+            return NO_CLASS
+        return self.outlier_code if ballot.may_be_outlier(EXACT) else ballot.winner()
+
+    def _admits(self, ballot: Ballot, answer: int, tolerance: Tolerance) -> bool:
+        if answer == self.outlier_code and ballot.may_be_outlier(tolerance):
+            return True
+        return ballot.may_be_inlier(tolerance) and ballot.may_win(answer, tolerance)
+
+    def _weigh(self, row: np.ndarray, ballot: Ballot, answer: int) -> tuple[str, str]:
+        if not self._admits(ballot, answer, EXACT):
+            within = self._admits(ballot, answer, self.tolerance(row))
+            return ROUNDING if within else FAULT, self._reason(ballot, answer)
+        values = np.append(row, self.book.sites[ballot.split(EXACT)[1]])
+        if self.first_wins and not (values % 0.5).any() and abs(values).max() < _MODEST:
+            return FAULT, "an exact tie must go to the first class"
+        if len(ballot.voters) > 1:
+            return TIE, "the vote is tied, or points tie for its last place"
+        return TIE, "both classes have a base point at the nearest distance"
+
+    def _reason(self, ballot: Ballot, answer: int) -> str:
+        least, limit = ballot.reported(ballot.distances.min()), ballot.vote.max_distance
+        if limit is not None and (answer == self.outlier_code or least > limit):
+            return f"the nearest distance differs from max_distance by {least - limit:+.3g}"
+        own = ballot.reported(ballot.distances[self.codes == answer])
+        if not len(own):
+            return "no base point has that class"
+        if (k := len(ballot.voters)) > 1:
+            return f"its class has {np.sum(self.codes[ballot.voters] == answer)} of the {k} nearest"
+        return f"its class lies {own.min() - least:.3g} beyond the nearest distance, {least:.6g}"
 
 
 def _places(book: Codebook, exact: bool) -> np.ndarray:
