@@ -18,20 +18,19 @@ import numpy as np
 from voronet.core.codebook import Codebook
 from voronet.core.embedding import Embedding
 from voronet.core.precision import EPSILON, ROUNDOFF64
-from voronet.explanation.distances import divisor, operator_norm, term_size
+from voronet.explanation.distances import divisor, moves, operator_norm, term_size
 from voronet.support.arrays import chunks
 
 _LIKE_NEIGHBOURS = 16  # base points of the row's class that are tried as p
 
 
 class BisectorBound:
-    def __init__(self, book: Codebook, row: np.ndarray, mapped: np.ndarray) -> None:
+    def __init__(self, book: Codebook, row: np.ndarray, mapped: np.ndarray, free: np.ndarray) -> None:
         embedding = book.embedding
         self.points, self.mapped = book.sites, mapped
-        matrix = np.ones(len(row)) if embedding.matrix is None else embedding.matrix
-        norm = operator_norm(embedding)
-        self.width = max(matrix.shape)
-        self.unit_map = Embedding(matrix=matrix / (norm or 1))
+        norm = operator_norm(moves(embedding, free))
+        self.width = max(len(row), len(mapped))
+        self.unit_map = moves(embedding, free / (norm or 1))
         self.stretch = norm / divisor(embedding, row)  # M = unit_map * stretch
         self.roundoff = 4 * (len(row) + len(mapped) + 4) * ROUNDOFF64
         self.map_error = self.roundoff * term_size(embedding, row)

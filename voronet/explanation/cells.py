@@ -17,7 +17,7 @@ from voronet.explanation.result import Explanation, Inequality
 from voronet.explanation.rows import as_row, by_name
 
 
-def explain_by_cell(net: Network, x: Any) -> Explanation:
+def explain_by_cell(net: Network, x: Any, free: np.ndarray) -> Explanation:
     """Why a network gives the row `x` its label."""
     row = as_row(x, net.feature_names, net.n_features)
     roundoff = float(np.finfo(net.dtype).eps) / 2
@@ -28,7 +28,8 @@ def explain_by_cell(net: Network, x: Any) -> Explanation:
     lengths = np.hypot.reduce(abs(net.weights), axis=1)
     # A step adds to the errors in proportion to its length.
     margins = np.maximum(abs(sums) - errors, 0) * (1 - 4 * (len(row) + 4) * roundoff)
-    clear = np.divide(margins, lengths, out=np.full(net.n_planes, np.inf), where=lengths > 0)
+    slopes = np.hypot.reduce(abs(net.weights * free), axis=1)
+    clear = np.divide(margins, slopes, out=np.full(net.n_planes, np.inf), where=slopes > 0)
 
     planes = net.links.indices
     owners = np.repeat(np.arange(net.n_cells), np.diff(net.links.indptr))

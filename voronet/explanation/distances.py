@@ -50,6 +50,12 @@ def term_size(embedding: Embedding, row: np.ndarray) -> float:
     return float(norm.reduce(embedding.magnitudes(row))) / divisor(embedding, row)
 
 
+def moves(embedding: Embedding, free: np.ndarray) -> Embedding:
+    """The linear map that takes steps of the `free` features to steps of the mapped row."""
+    mask = Embedding(matrix=free.astype(np.float64))
+    return mask.then(Embedding(matrix=embedding.matrix, metric=embedding.metric))
+
+
 def operator_norm(embedding: Embedding) -> float:
     """The most that the matrix stretches a step, by the metric's norm on both sides."""
     if embedding.matrix is None:

@@ -18,7 +18,7 @@ from voronet.explanation.result import BasePoint, Explanation
 from voronet.explanation.rows import as_row, by_name
 
 
-def explain_by_prototype(book: IntegerCodebook, x: Any) -> Explanation:
+def explain_by_prototype(book: IntegerCodebook, x: Any, free: np.ndarray) -> Explanation:
     """A prototype's `values` are those of a row that would map to it if nothing were clipped."""
     row = as_row(x, book.feature_names, book.n_features)
     inputs = book.as_input(row[None])
@@ -36,12 +36,14 @@ def explain_by_prototype(book: IntegerCodebook, x: Any) -> Explanation:
     nearest = describe(index)
     values = by_name(row, book.feature_names)
     rivals = np.flatnonzero(book.codes != book.codes[index])
+    shares = book.probabilities(book.class_scores(inputs))[0]
+    odds = dict(zip(book.classes.tolist(), shares.tolist(), strict=True))
     if not len(rivals):
-        return Explanation(nearest.label, np.inf, values, nearest)
+        return Explanation(nearest.label, np.inf, values, nearest, probabilities=odds)
     gaps = book.prototypes[index] - book.prototypes[rivals].astype(np.float64)
-    radius = _radius(book, linear, gaps, scores[rivals] - scores[index])
+    radius = _radius(book, linear, gaps, scores[rivals] - scores[index], free)
     rival = describe(int(rivals[scores[rivals].argmin()]))
-    return Explanation(nearest.label, radius, values, nearest, rival)
+    return Explanation(nearest.label, radius, values, nearest, rival, probabilities=odds)
 
 
 def linear_part(book: IntegerCodebook) -> Embedding:
@@ -57,7 +59,7 @@ def linear_part(book: IntegerCodebook) -> Embedding:
     return Embedding(middle, matrix, book.projection.offset / 2**book.shift)
 
 
-def _radius(book: IntegerCodebook, linear: Embedding, gaps: np.ndarray, leads: np.ndarray) -> float:
+def _radius(book: IntegerCodebook, linear: Embedding, gaps: np.ndarray, leads: np.ndarray, free: np.ndarray) -> float:
     exponent, origin = book.rounding or WHOLE_NUMBERS
     # Either row is rounded to float32, and then to a whole number.
     counts = 1 + 2 * ROUNDOFF32 * (abs(origin) + 2.0 * MOST_INPUT)
@@ -65,7 +67,7 @@ def _radius(book: IntegerCodebook, linear: Embedding, gaps: np.ndarray, leads: n
     spare = leads - (abs(slopes) * np.ldexp(counts, -exponent)).sum(axis=1)
     if book.shift:
         spare -= abs(gaps).sum(axis=1)
-    steepness = np.linalg.norm(slopes, axis=1)
+    steepness = np.linalg.norm(slopes * free, axis=1)
     level = np.where(spare >= 0, np.inf, 0.0)
     radii = np.divide(spare.clip(min=0), steepness, out=level, where=steepness > 0)
     return float(radii.min() * (1 - 1e-9))

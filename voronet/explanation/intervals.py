@@ -13,7 +13,7 @@ import numpy as np
 
 from voronet.core.codebook import Codebook
 from voronet.core.precision import EPSILON, ROUNDOFF64
-from voronet.explanation.distances import divisor, operator_norm, term_size
+from voronet.explanation.distances import divisor, moves, operator_norm, term_size
 
 _FLOATS = range(0, 0x7FF0 << 48 | 1, 1 << 32)  # the bits of float64 from 0 to infinity, thinned
 
@@ -22,13 +22,13 @@ class IntervalBound:
     """`distances` are the row's to the base points, whose classes are `codes`; nearest first."""
 
     def __init__(
-        self, book: Codebook, row: np.ndarray, distances: np.ndarray, codes: np.ndarray
+        self, book: Codebook, row: np.ndarray, distances: np.ndarray, codes: np.ndarray, free: np.ndarray
     ) -> None:
         self.vote = book.vote
         self.metric = book.embedding.metric
         self.n_classes = len(book.classes)
         self.factor = 1 + EPSILON[book.dtype]
-        self.stretch = operator_norm(book.embedding) / divisor(book.embedding, row)
+        self.stretch = operator_norm(moves(book.embedding, free)) / divisor(book.embedding, row)
         roundoff = 4 * (len(row) + book.sites.shape[1] + 4) * ROUNDOFF64
         self.map_error = roundoff * term_size(book.embedding, row)
         # Only the k nearest of a class can ever vote.

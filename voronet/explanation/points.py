@@ -14,7 +14,7 @@ from voronet.explanation.result import BasePoint, Explanation, Neighbor
 from voronet.explanation.rows import as_row, by_name
 
 
-def explain_by_point(book: Codebook, x: Any) -> Explanation:
+def explain_by_point(book: Codebook, x: Any, free: np.ndarray) -> Explanation:
     """Why a codebook gives the row `x` its label."""
     row = as_row(x, book.feature_names, book.n_features)
     mapped = book.embedding.apply(row[None])[0]
@@ -31,12 +31,13 @@ def explain_by_point(book: Codebook, x: Any) -> Explanation:
     own = book.codes[order] == winner
     outlier = vote.max_distance is not None and bool(reported[0] > vote.max_distance)
 
-    intervals = IntervalBound(book, row, distances[order], book.codes[order])
+    intervals = IntervalBound(book, row, distances[order], book.codes[order], free)
     radius = intervals.outlier_radius()
     if outlier:
         shares = np.zeros_like(shares)
     elif vote.n_neighbors == 1 and metric.has_planar_bisectors:
-        radius = min(radius, BisectorBound(book, row, mapped).radius(order[own], order[~own]))
+        bisectors = BisectorBound(book, row, mapped, free)
+        radius = min(radius, bisectors.radius(order[own], order[~own]))
     else:
         radius = min(radius, intervals.vote_radius(winner))
     if vote.calibration and not outlier:

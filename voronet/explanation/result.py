@@ -19,7 +19,7 @@ class BasePoint:
 
     index: int  # into `model.codebook.points`
     label: Any
-    values: dict[str, float]  # in the user's coordinates
+    values: dict[str, Any]  # in the user's coordinates
     distance: float  # from the row, as the model measures it
 
 
@@ -29,7 +29,7 @@ class Neighbor:
 
     row: int  # in the table given
     label: Any
-    values: dict[str, float]
+    values: dict[str, Any]
     distance: float  # as `kneighbors` gives it
     vote: float  # its share of all the votes
 
@@ -83,11 +83,14 @@ class Explanation:
         The planes of that cell, nearest first.
     exclusions : tuple of Inequality
         Further planes that keep other classes' cells, which would come first, from firing.
+    encoded : dict
+        For a model of raw columns, the row's features, to which the planes refer. Its radius is
+        for the numbers, with the same categories and missing cells.
     """
 
     label: Any
     radius: float
-    row: dict[str, float]
+    row: dict[str, Any]
     base_point: BasePoint | None = None
     rival: BasePoint | None = None
     cell: int | None = None
@@ -98,6 +101,7 @@ class Explanation:
     outlier: bool = False
     max_distance: float | None = None
     norm: str = "euclidean"
+    encoded: dict[str, float] = field(default_factory=dict)
 
     def as_dict(self) -> dict[str, Any]:
         """The fields, with None for an infinite radius."""
@@ -113,6 +117,8 @@ class Explanation:
                 reach += f" by {self.norm.title()} distance"
         else:
             reach = "but the row may lie on the boundary"
+        if self.radius and not all(isinstance(cell, float) for cell in self.row.values()):
+            reach += " with the same categories and missing cells"
         lines = [f"The label is {self.label!r}, {reach}."]
         if len(self.neighbors) > 1 or self.max_distance is not None:
             lines += self._odds() + self._voters()
@@ -146,7 +152,8 @@ class Explanation:
         return lines
 
     def _listed(self, title: str, planes: tuple[Inequality, ...]) -> list[str]:
-        lines = [f"  {p.text(self.row)}  ({p.distance:.3g} away)" for p in planes[:_MOST_LINES]]
+        row = self.encoded or self.row
+        lines = [f"  {p.text(row)}  ({p.distance:.3g} away)" for p in planes[:_MOST_LINES]]
         if len(planes) > _MOST_LINES:
             lines.append(f"  and {len(planes) - _MOST_LINES:,} planes further away")
         return [title + (":" if planes else "."), *lines]
@@ -159,13 +166,18 @@ class Explanation:
             ["label", "", *(repr(point.label) for point in points)],
             ["distance", "", *(f"{point.distance:.6g}" for point in points)],
         ]
-        for name in list(self.row)[:_MOST_LINES]:
-            values = [self.row[name], *(point.values[name] for point in points)]
-            table.append([name, *(f"{value:.{_digits(values)}g}" for value in values)])
+        row = self.encoded if points[0].values.keys() != self.row.keys() else self.row
+        for name in list(row)[:_MOST_LINES]:
+            table.append([name, *_shown([row[name], *(point.values[name] for point in points)])])
         lines = aligned_lines(table)
-        if len(self.row) > _MOST_LINES:
-            lines.append(f"and {len(self.row) - _MOST_LINES:,} more features")
+        if len(row) > _MOST_LINES:
+            lines.append(f"and {len(row) - _MOST_LINES:,} more features")
         return lines
+
+
+def _shown(cells: list[Any]) -> list[str]:
+    digits = _digits([cell for cell in cells if isinstance(cell, float)] or [0.0])
+    return [f"{cell:.{digits}g}" if isinstance(cell, float) else repr(cell) for cell in cells]
 
 
 def _digits(values: list[float]) -> int:

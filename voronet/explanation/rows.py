@@ -9,13 +9,18 @@ from voronet.core import validation
 from voronet.core.frames import Names, column_names, is_frame, select_features
 
 
-def as_row(x: Any, names: Names, width: int) -> np.ndarray:
-    """A sequence, a mapping or series by name, or a table of one row, as a finite float64 row."""
+def as_one_row(x: Any, names: Names) -> Any:
+    """A sequence, a mapping or series by name, or a table of one row, as a table."""
     if hasattr(x, "keys") and not is_frame(x):
         x = select_features(_Record(dict(x)), names).values
     if column_names(x) is None and np.ndim(x) < 2:
-        x = np.ma.atleast_2d(x)
-    rows = validation.as_rows(x, names, width)
+        return [x] if isinstance(x, list | tuple) else np.ma.atleast_2d(x)
+    return x
+
+
+def as_row(x: Any, names: Names, width: int) -> np.ndarray:
+    """One row, written in any of those ways, as finite float64 values."""
+    rows = validation.as_rows(as_one_row(x, names), names, width)
     if len(rows) != 1:
         raise ValueError(f"expected one row, not {len(rows)}")
     return rows[0].astype(np.float64)
