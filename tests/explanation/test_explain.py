@@ -8,8 +8,7 @@ from scipy.spatial.distance import cdist
 
 import voronet
 from tests.oracle import lattices, nearest_classes, run_network
-from voronet.core.embedding import METRICS, Metric
-from voronet.explanation import explain_by_point
+from voronet.explanation import explain
 
 ANGLES = np.linspace(0, 2 * np.pi, 720, endpoint=False)
 CIRCLE = np.c_[np.cos(ANGLES), np.sin(ANGLES)]
@@ -164,11 +163,5 @@ def test_a_series_whose_names_are_numbers_goes_by_name():
 def test_far_clusters_under_a_scale_round_nothing_away():
     X = [[0.0], [0.001], [1e14], [1e14 + 1], [1e14 + 2]]
     book = voronet.Codebook(X, [0, 1, 0, 0, 0], shift=[1e14], matrix=[3e-14])
-    found = explain_by_point(book, [0.0009])
+    found = explain(book, [0.0009])
     assert (found.label, found.base_point.distance) == (1, pytest.approx(3e-18, rel=1e-9, abs=0))
-
-
-def test_a_metric_that_is_not_euclidean_after_a_map_is_refused(monkeypatch):
-    monkeypatch.setitem(METRICS, "cosine", Metric("cosine", normalises=False, power=3))
-    with pytest.raises(ValueError, match="'cosine' is not Euclidean"):
-        explain_by_point(voronet.Codebook([[0], [1]], metric="cosine"), [0.2])

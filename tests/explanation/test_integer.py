@@ -3,7 +3,7 @@ import pytest
 
 from tests.integer.books import hard_inputs, random_book
 from voronet.core.integer_codebook import Clipping, IntegerCodebook, Rounding
-from voronet.explanation.integer import explain_by_prototype
+from voronet.explanation import explain
 
 
 def test_a_worked_example():
@@ -18,7 +18,7 @@ def test_a_worked_example():
         rounding=Rounding(np.array([2]), np.array([0])),
         feature_names=("t",),
     )
-    why = explain_by_prototype(book, {"t": 25})
+    why = explain(book, {"t": 25})
     assert (why.label, why.base_point.values, why.rival.values) == ("warm", {"t": 30}, {"t": -10})
     assert why.base_point.distance == 40
     assert 14.7 < why.radius < 14.875  # 10.125 is the last to round up to "warm"
@@ -31,7 +31,7 @@ def test_no_row_within_the_radius_has_another_label(seed):
     exponent, origin = book.rounding or (0, 0)
     rows = np.ldexp(hard_inputs(book, 6) + rng.random() + origin, -np.int32(exponent))
     for row in rows:
-        why = explain_by_prototype(book, row)
+        why = explain(book, row)
         steps = rng.standard_normal((200, book.n_features))
         steps *= min(why.radius, 1e100) / np.linalg.norm(steps, axis=1, keepdims=True)
         near = np.vstack([row, row + steps, row + steps / 2])

@@ -11,24 +11,21 @@ from voronet.model import Model
 from voronet.support.text import distinct_names
 
 
-def answer_table(model: Model, rows: Any, probabilities: bool) -> pa.Table:
-    """Each row's `label` and, if asked, each class's probability."""
-    labels = label_values(model).take(answer_codes(model.predict(rows, n_jobs=1), model.classes))
-    if not probabilities:
-        return pa.table({"label": labels})
-    shares = np.ascontiguousarray(model.predict_proba(rows, n_jobs=1).T)
-    return pa.table([labels, *shares], names=["label", *probability_names(model)])
+def probability_columns(model: Model, rows: Any) -> dict[str, np.ndarray]:
+    names = distinct_names([f"p_{identity(label)}" for label in model.classes.tolist()])
+    return dict(zip(names, model.predict_proba(rows, n_jobs=1).T, strict=True))
 
 
-def probability_names(model: Model) -> tuple[str, ...]:
-    return distinct_names([f"p_{identity(label)}" for label in model.classes.tolist()])
+def arrow_labels(model: Model, rows: Any) -> pa.Array:
+    """The rows' labels, in a type that depends on the model alone.
 
-
-def label_values(model: Model) -> pa.Array:
-    """The classes and then the outliers' label: NaN as null, and all as text if no type fits."""
+    An outlier label of NaN is null. Beside one of another type than the classes', all are text.
+    """
     outlier = model.summary().outlier_label
     if outlier is None or outlier != outlier:
         classes = pa.array(model.classes)
-        return pa.concat_arrays([classes, pa.nulls(1, classes.type)])
-    answers = with_label(model.classes, outlier)
-    return pa.array(list(map(identity, answers)) if answers.dtype == object else answers)
+        values = pa.concat_arrays([classes, pa.nulls(1, classes.type)])
+    else:
+        answers = with_label(model.classes, outlier)
+        values = pa.array(list(map(identity, answers)) if answers.dtype == object else answers)
+    return values.take(answer_codes(model.predict(rows, n_jobs=1), model.classes))

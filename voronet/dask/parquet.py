@@ -14,6 +14,7 @@ from pyarrow import dataset, parquet
 
 from voronet.core.frames import select_features
 from voronet.core.validation import RowError
+from voronet.dask.answers import arrow_labels, probability_columns
 from voronet.dask.pandas_index import index_columns, keep_with_index
 from voronet.dask.workers import held_model, on_workers
 from voronet.io.atomic import FilePath
@@ -37,6 +38,7 @@ def predict_parquet(
     destination: FilePath,
     *,
     keep: Sequence[str] = (),
+    probabilities: bool = False,
     client: Client | None = None,
 ) -> None:
     """Label each row of a Parquet data set, and write the labels as another, in the same order.
@@ -51,6 +53,8 @@ def predict_parquet(
         A new or empty folder that the workers can write.
     keep : sequence of str
         Columns, such as ids, to copy beside the `label` column.
+    probabilities : bool
+        Add a column `p_<class>` for each class.
     client : distributed.Client, optional
         By default the current one.
     """
@@ -62,9 +66,10 @@ def predict_parquet(
     client = client or get_client()
     with on_workers(model, client) as key:
         # Arrow, and so pandas, reads a folder's files in the order of their names as text.
+        paths = (f"{folder}/part.{number:09}.parquet" for number in range(len(pieces)))
         tasks = [
-            delayed(_label_piece)(key, piece, kept, files, f"{folder}/part.{number:09}.parquet")
-            for number, piece in enumerate(pieces)
+            delayed(_label_piece)(key, piece, kept, probabilities, files, path)
+            for piece, path in zip(pieces, paths, strict=True)
         ]
         client.compute(tasks, sync=True)
 
@@ -110,7 +115,7 @@ def _is_hidden(path: str) -> bool:
     return any(part.startswith(("_", ".")) and "=" not in part for part in path.split("/"))
 
 
-def _label_piece(key: str, piece: _Piece, kept: list[str], files: Any, path: str) -> None:
+def _label_piece(key: str, piece: _Piece, kept: list[str], probabilities: bool, files: Any, path: str) -> None:
     model = held_model(key)
     schema = piece.fragment.physical_schema
     for field in piece.folders:
@@ -120,17 +125,21 @@ def _label_piece(key: str, piece: _Piece, kept: list[str], files: Any, path: str
     wanted = {*features, *kept, *index_columns(schema)}
     table = piece.fragment.to_table(schema, [name for name in schema.names if name in wanted])
     answers = keep_with_index(table, kept, piece.first_row, piece.fragment.metadata.num_rows)
-    if "label" in answers.column_names:
-        raise ValueError("the answers would replace the kept column or index 'label'; rename it")
+    rows = table.select(features)
     try:
-        labels = model.predict(table.select(features), n_jobs=1)
+        added = {"label": arrow_labels(model, rows)}
     except RowError as error:
         column = features[error.column] if isinstance(error.column, int) else error.column
         place = RowError(piece.first_row + error.row, column, error.problem)
         raise ValueError(f"{piece.fragment.path}, {place}") from None
-    field = pa.field("label", pa.array(model.classes).type)
-    columns = [*answers.columns, pa.array(labels, field.type)]
-    answers = pa.Table.from_arrays(columns, schema=answers.schema.append(field))
+    if probabilities:
+        added |= probability_columns(model, rows)
+    if taken := [name for name in answers.column_names if name in added]:
+        problem = f"the answers would replace the kept column or index {taken[0]!r}"
+        raise ValueError(f"{problem}; rename it")
+    new = pa.table(added)
+    schema = pa.schema([*answers.schema, *new.schema], answers.schema.metadata)
+    answers = pa.Table.from_arrays([*answers.columns, *new.columns], schema=schema)
     files.makedirs(path.rpartition("/")[0], exist_ok=True)
     parquet.write_table(answers, path, filesystem=files)
 
