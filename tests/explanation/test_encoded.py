@@ -52,7 +52,9 @@ def test_the_radius_holds_through_copied_and_normalised_columns(norm, metric):
     rng = np.random.default_rng(0)
     parts = [Numeric(0), Numeric(0), Numeric(1), Categorical.one_hot(2, ["a", "b"])]
     scaling = Embedding(matrix=np.array([3.0, 1, 2, 1, 1]))
-    stage = InputStage(parts, 3, normalisations=[Normalisation(scaling, norm, 0, 4)] if norm else [])
+    stage = InputStage(
+        parts, 3, normalisations=[Normalisation(scaling, norm, 0, 4)] if norm else []
+    )
 
     def table(numbers):
         return [[*row, "a"] for row in numbers.tolist()]

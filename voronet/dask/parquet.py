@@ -115,7 +115,9 @@ def _is_hidden(path: str) -> bool:
     return any(part.startswith(("_", ".")) and "=" not in part for part in path.split("/"))
 
 
-def _label_piece(key: str, piece: _Piece, kept: list[str], probabilities: bool, files: Any, path: str) -> None:
+def _label_piece(
+    key: str, piece: _Piece, kept: list[str], probabilities: bool, files: Any, path: str
+) -> None:
     model = held_model(key)
     schema = piece.fragment.physical_schema
     for field in piece.folders:

@@ -3,4 +3,6 @@
 from voronet.explanation.kinds import explain
 from voronet.explanation.result import BasePoint, Explanation, Inequality, Neighbor
 
+explain_by_point = explain_by_cell = explain  # SHIM
+
 __all__ = ["BasePoint", "Explanation", "Inequality", "Neighbor", "explain"]

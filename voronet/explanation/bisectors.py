@@ -25,7 +25,9 @@ _LIKE_NEIGHBOURS = 16  # base points of the row's class that are tried as p
 
 
 class BisectorBound:
-    def __init__(self, book: Codebook, row: np.ndarray, mapped: np.ndarray, free: np.ndarray) -> None:
+    def __init__(
+        self, book: Codebook, row: np.ndarray, mapped: np.ndarray, free: np.ndarray
+    ) -> None:
         embedding = book.embedding
         self.points, self.mapped = book.sites, mapped
         norm = operator_norm(moves(embedding, free))

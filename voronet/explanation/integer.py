@@ -18,7 +18,7 @@ from voronet.explanation.result import BasePoint, Explanation
 from voronet.explanation.rows import as_row, by_name
 
 
-def explain_by_prototype(book: IntegerCodebook, x: Any, free: np.ndarray) -> Explanation:
+def explain_by_prototype(book: IntegerCodebook, x: Any, free: Any = 1) -> Explanation:
     """A prototype's `values` are those of a row that would map to it if nothing were clipped."""
     row = as_row(x, book.feature_names, book.n_features)
     inputs = book.as_input(row[None])
@@ -59,7 +59,9 @@ def linear_part(book: IntegerCodebook) -> Embedding:
     return Embedding(middle, matrix, book.projection.offset / 2**book.shift)
 
 
-def _radius(book: IntegerCodebook, linear: Embedding, gaps: np.ndarray, leads: np.ndarray, free: np.ndarray) -> float:
+def _radius(
+    book: IntegerCodebook, linear: Embedding, gaps: np.ndarray, leads: np.ndarray, free: np.ndarray
+) -> float:
     exponent, origin = book.rounding or WHOLE_NUMBERS
     # Either row is rounded to float32, and then to a whole number.
     counts = 1 + 2 * ROUNDOFF32 * (abs(origin) + 2.0 * MOST_INPUT)

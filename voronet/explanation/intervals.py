@@ -22,7 +22,12 @@ class IntervalBound:
     """`distances` are the row's to the base points, whose classes are `codes`; nearest first."""
 
     def __init__(
-        self, book: Codebook, row: np.ndarray, distances: np.ndarray, codes: np.ndarray, free: np.ndarray
+        self,
+        book: Codebook,
+        row: np.ndarray,
+        distances: np.ndarray,
+        codes: np.ndarray,
+        free: np.ndarray,
     ) -> None:
         self.vote = book.vote
         self.metric = book.embedding.metric

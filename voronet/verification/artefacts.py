@@ -1,8 +1,8 @@
 """The thing under test: how to run it, what it claims, and what it stores."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,46 +10,75 @@ import numpy as np
 
 from voronet.compiler import load
 from voronet.core import validation
-from voronet.core.embedding import Embedding
+from voronet.core.codebook import Codebook
+from voronet.core.inputs import Encoded
+from voronet.core.integer_codebook import INT16, WHOLE_NUMBERS, IntegerCodebook
+from voronet.core.labels import identity
 from voronet.core.network import Network
-from voronet.core.precision import CONDENSED_DIMENSIONS, NO_CLASS
+from voronet.core.precision import CONDENSED_DIMENSIONS, NO_CLASS, OUTLIER
 from voronet.core.summary import Summary
+from voronet.explanation.rows import answer_codes
 from voronet.export.onnx import names
 from voronet.model import Model
-from voronet.rules import Source
 from voronet.search.costs import INDEXED_ROWS
+from voronet.verification.columns import NumberColumns, columns_of
 
-GARBLED = -2  # an ONNX file's two outputs disagree, or name no class of the model
+GARBLED = -3  # an ONNX file's two outputs disagree, or name no class of the model
+
+Stored = Codebook | Network | IntegerCodebook
+Run = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
 class Artefact:
-    run: Callable[[np.ndarray], np.ndarray]  # rows of `summary.dtype` -> class indices
+    run: Run  # a table -> indices into `labels`
     summary: Summary
     classes: np.ndarray
     feature_names: validation.Names
-    stored: Source | None  # None for the ONNX forms whose tables are not read back
+    stored: Stored | None  # behind any input stage; None for ONNX whose tables are not read back
     is_network: bool
+    columns: NumberColumns
     altered: bool = False  # whether it is an ONNX file that fails its checksum
+    outputs: Mapping[str, Run] = field(default_factory=dict)  # an ONNX file's further ones
 
     @property
     def n_features(self) -> int:
         return self.summary.features
 
     @property
+    def dtype(self) -> np.dtype:
+        """The type of the inputs. A model of int16 rows is given floats, which it rounds."""
+        return np.result_type(self.summary.dtype, np.float32)
+
+    @property
+    def labels(self) -> list[Any]:
+        """The classes and then the outliers' label, unless there is none or it is one of them."""
+        classes = self.classes.tolist()
+        label = self.summary.outlier_label
+        return classes if label is None or label in classes else [*classes, label]
+
+    @property
+    def outlier_code(self) -> int:
+        return _outlier_code(self.summary, self.classes)
+
+    @property
     def cost(self) -> float:
         """Roughly, the multiplications that one row takes."""
         size = self.summary
+        width = self.columns.stage.width if self.columns.stage else size.features
         if self.is_network:
-            return size.planes * (size.features + 8) + 8 * size.links + 1
+            return size.planes * (width + 8) + 8 * size.links + 1
         points = size.relevant_points or 1
-        has_grid = size.features <= CONDENSED_DIMENSIONS
-        return min(points, 10_000) if has_grid else points * size.features
+        has_grid = width <= CONDENSED_DIMENSIONS and size.n_neighbors == 1
+        return min(points, 10_000) if has_grid else points * width
 
-    def as_input(self, rows: np.ndarray) -> np.ndarray:
-        """`rows` as the artefact sees them."""
+    def as_input(self, cells: np.ndarray) -> np.ndarray:
+        """`cells` as the artefact sees them."""
         with np.errstate(over="ignore"):
-            return rows.astype(self.summary.dtype, copy=False)
+            return cells.astype(self.dtype, copy=False)
+
+    def answer(self, cells: np.ndarray) -> np.ndarray:
+        return self.run(self.columns.table(cells))
 
 
 def open_artefact(artefact: Any) -> Artefact:
@@ -71,44 +100,80 @@ def open_artefact(artefact: Any) -> Artefact:
     return replace(_from_onnx(artefact.SerializeToString(), "the ONNX model"), altered=False)
 
 
-def _for_floats(summary: Summary) -> Summary:
-    """A model of int16 rows is probed with floats, which it rounds."""
-    return replace(summary, dtype="float32") if summary.dtype == "int16" else summary
+def _outlier_code(summary: Summary, classes: np.ndarray) -> int:
+    return int(answer_codes(np.array([summary.outlier_label]), classes)[0])
 
 
 def _from_model(model: Model) -> Artefact:
-    summary = _for_floats(model.summary())
-    is_network = isinstance(model.source, Network)
-    embedding = Embedding() if model.codebook is None else model.codebook.embedding
+    summary = model.summary()
+    source: Any = model.source
+    stage, stored = (source.stage, source.inner) if isinstance(source, Encoded) else (None, source)
+    columns = columns_of(stage)
 
-    def run(rows: np.ndarray) -> np.ndarray:
+    def run(table: np.ndarray) -> np.ndarray:
         if (summary.rows or 0) >= INDEXED_ROWS:
             model.prepare()  # or else a short run would never touch the index
-        codes = np.full(len(rows), NO_CLASS)
-        valid = np.isfinite(embedding.apply(rows)).all(axis=1)
-        codes[valid] = np.searchsorted(model.classes, model.predict(rows[valid]))
+        rows = stage.transform(table) if stage else table
+        if isinstance(stored, Codebook):
+            rows = stored.embedding.apply(rows)
+        valid = np.isfinite(rows).all(axis=1)
+        codes = np.full(len(table), NO_CLASS)
+        codes[valid] = answer_codes(model.predict(table[valid]), model.classes)
         return codes
 
-    return Artefact(run, summary, model.classes, model.feature_names, model.source, is_network)
+    is_network = isinstance(stored, Network)
+    return Artefact(run, summary, model.classes, model.feature_names, stored, is_network, columns)
 
 
 def _from_onnx(content: bytes, name: str) -> Artefact:
     from voronet.export.onnx.reader import OnnxFile
 
     file = OnnxFile(content, name)
-    classes = file.classes
+    classes, summary = file.classes, file.summary()
+    stage = getattr(file, "stage", None)
+    outlier_code = _outlier_code(summary, classes)
+    answers = [*classes.tolist(), summary.outlier_label]
 
-    def run(rows: np.ndarray) -> np.ndarray:
+    def outputs(table: np.ndarray, *wanted: str) -> list[np.ndarray]:
         with file.guarded():
-            labels, codes = file.run(file.as_input(rows), names.LABEL, names.CLASS_INDEX)
-            known = ((codes >= 0) & (codes < len(classes))).reshape(len(rows))
-            codes = np.where(known | (codes == NO_CLASS), codes, GARBLED)
-            # Without string labels, `label` repeats the index.
-            indices = classes.dtype.kind == "U" and labels.dtype != object
-            due = codes if indices else classes[codes.clip(min=0)]
-            return np.where(known & (labels != due), GARBLED, codes)
+            return file.run(WHOLE_NUMBERS.apply(table) if file.dtype == INT16 else table, *wanted)
 
-    summary = _for_floats(file.summary())
-    book = file.codebook()
-    is_network = file.form == "layers"
-    return Artefact(run, summary, classes, file.feature_names, book, is_network, file.altered)
+    def run(table: np.ndarray) -> np.ndarray:
+        labels, indices = outputs(table, names.LABEL, names.CLASS_INDEX)
+        with file.guarded():
+            outlier = (indices == OUTLIER) & (summary.max_distance is not None)
+            known = (outlier | (indices >= 0) & (indices < len(classes))).reshape(len(table))
+            codes = np.where(indices == NO_CLASS, NO_CLASS, GARBLED)
+            codes[known] = np.where(outlier, outlier_code, indices)[known]
+            # Without string labels, `label` repeats the index.
+            if labels.dtype != object and any(isinstance(label, str) for label in answers):
+                return np.where(known & (labels != indices), GARBLED, codes)
+            return np.where(known & ~_spell(labels, codes.clip(min=0), answers), GARBLED, codes)
+
+    def output(wanted: str) -> Run:
+        return lambda table: outputs(table, wanted)[0]
+
+    return Artefact(
+        run,
+        summary,
+        classes,
+        file.feature_names,
+        stored=file.codebook(),
+        is_network=file.form == "layers",
+        columns=columns_of(stage),
+        altered=file.altered,
+        outputs={each.name: output(each.name) for each in file._session.get_outputs()},
+    )
+
+
+def _spell(labels: np.ndarray, codes: np.ndarray, answers: list[Any]) -> np.ndarray:
+    """Whether each of `labels` is the answer with its code, perhaps as text or another number."""
+    if labels.dtype == object:
+        return np.array(list(map(identity, answers)), object)[codes] == _identities(labels)
+    due = np.array(answers, object)[codes]
+    return (labels == due) | (labels != labels) & (due != due)
+
+
+def _identities(labels: np.ndarray) -> np.ndarray:
+    known = {label: identity(label) for label in set(labels.tolist())}
+    return np.array(list(map(known.get, labels.tolist())), object)

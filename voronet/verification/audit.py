@@ -8,10 +8,11 @@ import numpy as np
 from voronet import progress
 from voronet.core.labels import as_plain
 from voronet.core.precision import Distinct, distinct_points
-from voronet.support.arrays import chunks, sample_indices
+from voronet.support.arrays import chunks, sample_indices, thinned
 from voronet.support.seeds import generator
 from voronet.verification.artefacts import Artefact
-from voronet.verification.oracles import Finding, Oracle, classless
+from voronet.verification.oracles import Finding, NearestPointOracle, Oracle, classless
+from voronet.verification.outputs import judge_output
 from voronet.verification.probes import make_probes
 from voronet.verification.references import Numbering
 from voronet.verification.report import FAULT, KINDS, Check, Difference
@@ -23,6 +24,7 @@ FEWEST_INPUTS = 64
 PROBES = 20_000
 
 _LISTED = 10  # differences of each kind
+_OUTPUT_ROWS = 500  # and as many probes
 _PIECE_VALUES = 1 << 21
 _FALSE_ALARMS = 1e-4  # how often chance alone may fail a true claim of accuracy
 
@@ -39,14 +41,15 @@ class Audit:
         seed: int | None,
     ) -> None:
         self.artefact, self.rows, self.max_rows = artefact, rows, max_rows
+        self.features = artefact.columns.features
         self.rng = generator(seed)
-        self.numbering = Numbering(artefact.classes)
+        self.numbering = Numbering(artefact)
         self.codes = self.numbering(labels)
         self.places = sample_indices(len(rows), self._most(ARTEFACT_WORK, artefact.cost), self.rng)
         answers = []
         with progress.bar("Running rows", len(self.places)) as advance:
             for part in chunks(len(self.places), rows.shape[1], _PIECE_VALUES):
-                answers.append(artefact.run(artefact.as_input(rows[self.places[part]])))
+                answers.append(artefact.answer(artefact.as_input(rows[self.places[part]])))
                 advance(len(answers[-1]))
         self.answers = np.concatenate(answers)
         self.right = int(np.sum(self.answers == self.codes[self.places]))
@@ -71,7 +74,7 @@ class Audit:
             checked -= spare
         inputs = self.artefact.as_input(self.rows[self.places[due]])
         answers = self.answers[due]
-        findings = oracle.judge(inputs, answers)
+        findings = oracle.judge(self.features(inputs), answers)
         return self._tally("rows", checked, findings, inputs, answers, self.places[due])
 
     def check_labels(self) -> Check:
@@ -110,10 +113,21 @@ class Audit:
         some = self.rng.permutation(len(self.places))[: _PIECE_VALUES // self.rows.shape[1] + 1]
         rows, answers = self.rows[self.places[some]], self.answers[some]
         probes = make_probes(self.artefact, rows, answers, points, count, self.rng)
-        return probes, self.artefact.run(probes)
+        return probes, self.artefact.answer(probes)
 
     def check_probes(self, oracle: Oracle, probes: np.ndarray, answers: np.ndarray) -> Check:
-        return self._tally("probes", len(probes), oracle.judge(probes, answers), probes, answers)
+        findings = oracle.judge(self.features(probes), answers)
+        return self._tally("probes", len(probes), findings, probes, answers)
+
+    def check_output(self, oracle: NearestPointOracle, name: str, probes: np.ndarray) -> Check:
+        """Hold one of an ONNX file's further outputs to `oracle`, on some rows and `probes`."""
+        most = min(_OUTPUT_ROWS, self._most(ORACLE_WORK / 8, oracle.cost))
+        rows = self.artefact.as_input(self.rows[thinned(self.places, most)])
+        inputs = np.concatenate([rows, thinned(probes, most)])
+        answers = self.artefact.answer(inputs)
+        values = self.artefact.outputs[name](self.artefact.columns.table(inputs))
+        findings = judge_output(oracle, name, self.features(inputs), answers, values)
+        return self._tally(name, len(inputs), findings, inputs, answers)
 
     def _tally(
         self,
@@ -130,7 +144,8 @@ class Audit:
             if counts[kind] <= _LISTED:
                 row = None if places is None else int(places[at])
                 labels = self._label(answers[at]), self._label(expected)
-                listed.append(Difference(kind, row, inputs[at].tolist(), *labels, reason))
+                (point,) = self.artefact.columns.table(inputs[[at]]).tolist()
+                listed.append(Difference(kind, row, point, *labels, reason))
         ties, rounding, faults = (counts[kind] for kind in KINDS)
         return Check(name, checked, ties, rounding, faults, tuple(listed))
 

@@ -1,5 +1,6 @@
 """Which checks each claim calls for."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ from voronet.core.codebook import Codebook
 from voronet.core.precision import digest
 from voronet.core.provenance import Keeps
 from voronet.core.summary import Summary
-from voronet.rules import Source
 from voronet.support.choices import VERIFY_AGAINST
 from voronet.support.parameters import require_choice, require_count
 from voronet.verification import references
-from voronet.verification.artefacts import Artefact, open_artefact
+from voronet.verification.artefacts import Artefact, Stored, open_artefact
 from voronet.verification.audit import Audit
+from voronet.verification.oracles import NearestPointOracle, Oracle
+from voronet.verification.outputs import NEIGHBORS, OUTPUTS
 from voronet.verification.report import Check, Verification
 
 _SOURCE = "name the .vnet that it was exported from as source (--source)"
@@ -67,12 +69,14 @@ def verify(
         if count is not None:
             require_count(name, count)
     subject = open_artefact(artefact)
-    stored = subject.stored if source is None else _read_source(source, subject)
-    rows = validation.as_rows(X, subject.feature_names, subject.n_features)
+    if source is not None:
+        subject = _trusting(source, subject)
+    stored = subject.stored
+    rows = subject.columns.read(X, subject.feature_names, subject.n_features)
     if not len(rows):
         raise ValueError("verify needs at least one row")
     summary, trusted = subject.summary, source is not None
-    is_table = _is_own_table(summary, rows, trusted) if against == "auto" else against == "table"
+    is_table = _is_own_table(subject, rows, trusted) if against == "auto" else against == "table"
     audit = Audit(subject, rows, validation.as_labels(y, len(rows)), max_rows, random_state)
 
     if summary.keeps == Keeps.BOUNDARY and is_table:
@@ -82,9 +86,11 @@ def verify(
         texts, checks, notes = _against_model(audit, stored, probes, is_table, trusted)
     if not checks:
         raise ValueError(
-            "nothing to verify against: the file holds only the layers of a network, and this is "
-            f"not the table that it was made from; give that table, or {_SOURCE}"
+            "nothing to verify against: the file's layers or integer tables are not read back, "
+            f"and this is not the table that it was compiled from; give that table, or {_SOURCE}"
         )
+    if subject.columns.stage and not trusted:
+        notes.append("the description of the input stage is taken on trust")
     if subject.altered:
         checks.append(Check("checksum", 1, 0, 0, 1))
         notes.append("the file has been altered since voronet wrote it")
@@ -95,10 +101,11 @@ def verify(
     return Verification(summary.keeps, reference, len(rows), agreement, tuple(checks), tuple(notes))
 
 
-def _is_own_table(summary: Summary, rows: np.ndarray, trusted: bool) -> bool:
+def _is_own_table(subject: Artefact, rows: np.ndarray, trusted: bool) -> bool:
+    summary = subject.summary
     if summary.table is None:
         return False
-    is_own = digest(rows) == summary.table
+    is_own = digest(subject.columns.features(rows)) == summary.table
     if not is_own and summary.rows == len(rows) and not trusted:
         raise ValueError(
             f"the model was compiled from {len(rows):,} rows, but not from these: one value at "
@@ -108,21 +115,30 @@ def _is_own_table(summary: Summary, rows: np.ndarray, trusted: bool) -> bool:
     return is_own
 
 
-def _read_source(source: Any, subject: Artefact) -> Source:
+def _trusting(source: Any, subject: Artefact) -> Artefact:
+    """`subject`, with the arrays and the input stage of `source` in place of its own."""
     origin = open_artefact(source)
     if origin.altered:
         raise ValueError("source has been altered since voronet wrote it, so it cannot be trusted")
     if origin.stored is None:
-        raise ValueError(f"source holds only the layers of a network; {_SOURCE}")
-    ours, theirs = (f"{a.summary.keeps} on {a.n_features} features" for a in (subject, origin))
+        raise ValueError(f"source's layers or integer tables are not read back; {_SOURCE}")
+    ours, theirs = _claim(subject.summary), _claim(origin.summary)
     if ours != theirs:
         raise ValueError(f"source is another model: it keeps {theirs}, and the artefact {ours}")
-    return origin.stored
+    return replace(subject, stored=origin.stored, columns=origin.columns)
+
+
+def _claim(summary: Summary) -> str:
+    claim = f"{summary.keeps} on {summary.features} features"
+    if summary.n_neighbors > 1:
+        claim += f", by {summary.n_neighbors} neighbours with {summary.weights} weights"
+    return claim if summary.max_distance is None else f"{claim}, up to {summary.max_distance}"
 
 
 def _against_table(audit: Audit, stored: Codebook | None, count: int | None) -> Findings:
     """Hold the artefact to the table's own boundary."""
-    reference = references.table_reference(audit.artefact, stored, audit.rows, audit.codes)
+    table = audit.features(audit.rows)
+    reference = references.table_reference(audit.artefact, stored, table, audit.codes)
     first = reference.oracles[0]
     probes = audit.probe(references.seed_points(stored, first), first, count)
     tried = [(audit.check_probes(oracle, *probes), oracle) for oracle in reference.oracles]
@@ -131,12 +147,28 @@ def _against_table(audit: Audit, stored: Codebook | None, count: int | None) -> 
     notes = list(reference.notes)
     if beside.faults and stored is None and audit.artefact.summary.table is None:
         notes.append(f"if the model has an affine map of its own, {_SOURCE}")
-    return [reference.text], [on_rows, beside], notes
+    further = _check_outputs(audit, best, probes[0])
+    rows_named = further.get(NEIGHBORS)
+    if stored and rows_named and 2 * rows_named.faults > rows_named.checked:
+        own, _ = references.stored_reference(audit.artefact, stored, audit.numbering)
+        further[NEIGHBORS] = audit.check_output(own, NEIGHBORS, probes[0])
+        notes.append(
+            "the neighbours' row numbers do not follow this table's order, so they were held to "
+            "the stored ones"
+        )
+    return [reference.text], [on_rows, beside, *further.values()], notes
+
+
+def _check_outputs(audit: Audit, oracle: Oracle, probes: np.ndarray) -> dict[str, Check]:
+    if not isinstance(oracle, NearestPointOracle):
+        return {}
+    present = (name for name in OUTPUTS if name in audit.artefact.outputs)
+    return {name: audit.check_output(oracle, name, probes) for name in present}
 
 
 def _against_model(
     audit: Audit,
-    stored: Source | None,
+    stored: Stored | None,
     count: int | None,
     is_table: bool,
     trusted: bool,
@@ -173,4 +205,5 @@ def _against_model(
             notes.append("if these rows are its base points, set against (--against) to 'table'")
     probes = audit.probe(oracle.seed_points(), oracle, count)
     checks += [audit.check_rows(oracle), audit.check_probes(oracle, *probes)]
+    checks += _check_outputs(audit, oracle, probes[0]).values()
     return [*texts, f"{text} stored in {whose}"], checks, notes

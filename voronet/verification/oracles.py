@@ -70,7 +70,7 @@ class NearestPointOracle:
         self.codes = codes[order]
         self.outlier_code = artefact.outlier_code
         self.cost = len(rows) * (book.sites.shape[1] + 3.0)
-        self.epsilon = EPSILON[np.dtype(artefact.summary.dtype)]
+        self.epsilon = EPSILON[artefact.dtype]
         counts = not book.vote.weighs_by_distance  # sums of weights are rounded
         self.first_wins = counts and book.embedding.is_identity and not artefact.is_network
         self.roundoff = 0.0 if exact else float(np.finfo(mapped_in or "float64").eps)
@@ -147,7 +147,7 @@ class NetworkOracle:
     def __init__(self, network: Network, class_codes: np.ndarray, artefact: Artefact) -> None:
         self.network, self.class_codes = network, class_codes
         self.cost = network.weights.size + 4.0 * (network.n_links + network.n_units) + 1
-        self.roundoff = float(np.finfo(artefact.summary.dtype).eps) / 2
+        self.roundoff = float(np.finfo(artefact.dtype).eps) / 2
 
     def seed_points(self) -> np.ndarray:
         return np.empty((0, self.network.n_features))

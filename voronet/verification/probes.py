@@ -32,29 +32,35 @@ def make_probes(
     # Each class is as likely as any other, so that rare ones are probed too.
     _, group, sizes = np.unique(answers, return_inverse=True, return_counts=True)
     seeds = rows[rng.choice(len(rows), n, p=1 / (len(sizes) * sizes[group]))].astype(np.float64)
-    spread = seeds.std(axis=0)
-    if len(points):
+    spread = _spread(seeds)
+    columns = artefact.columns
+    if len(points) and columns.stage is None:
         seeds[::2] = points[rng.integers(len(points), size=len(seeds[::2]))]
-        spread = np.maximum(spread, seeds.std(axis=0))
+        spread = np.maximum(spread, _spread(seeds))
     spread[spread == 0] = spread.max() or 1
     # Many facets lie only outside the data, and in several dimensions most do.
     reach = rng.choice([0, 0.03, 0.3, 1, 3, 30], size=(n, 1), p=[0.3, 0.1, 0.15, 0.2, 0.15, 0.1])
-    limit = min(LARGEST_VALUE, float(np.finfo(artefact.summary.dtype).max)) / 2
+    limit = min(LARGEST_VALUE, float(np.finfo(artefact.dtype).max)) / 2
     # Cells are round in the model's metric, which may or may not follow the features' spreads.
     shape = np.where(rng.random((n, 1)) < 0.4, spread.max(), spread)
-    seeds = (seeds + reach * shape * rng.normal(size=seeds.shape)).clip(-limit, limit)
-    seeds = artefact.as_input(seeds)
+    moved = (seeds + reach * shape * rng.normal(size=seeds.shape)).clip(-limit, limit)
+    seeds = artefact.as_input(columns.vary(seeds, moved, rng))
 
-    codes = artefact.run(seeds)
-    partners = _partners(seeds / spread, codes, rng)
+    codes = artefact.answer(seeds)
+    partners = _partners(np.nan_to_num(seeds) / spread, codes, rng)
     paired = codes != codes[partners]
     near, far, codes = seeds[paired], seeds[partners[paired]], codes[paired]
-    midpoints = (near + far) / 2
-    for _ in range(_HALVINGS[artefact.summary.dtype] if len(near) else 0):
-        middle = (near + far) / 2
-        same = (artefact.run(middle) == codes)[:, None]
+    midpoints = columns.between(near, far, rng)
+    for _ in range(_HALVINGS[artefact.dtype.name] if len(near) else 0):
+        middle = columns.between(near, far, rng)
+        same = (artefact.answer(middle) == codes)[:, None]
         near, far = np.where(same, middle, near), np.where(same, far, middle)
     return np.concatenate([near, far, midpoints, seeds])[:count]
+
+
+def _spread(seeds: np.ndarray) -> np.ndarray:
+    """Each column's standard deviation, without its missing cells."""
+    return np.ma.masked_invalid(seeds).std(axis=0).filled(0)
 
 
 def _partners(seeds: np.ndarray, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -16,11 +16,11 @@ from voronet.core.labels import find_classes
 from voronet.core.network import Network
 from voronet.core.precision import CONDENSED_DIMENSIONS, NO_CLASS
 from voronet.core.scaling import standardiser
-from voronet.rules import Source
+from voronet.core.vote import Vote
 from voronet.support.arrays import row_hashes, thinned
-from voronet.verification.artefacts import Artefact
+from voronet.verification.artefacts import Artefact, Stored
 from voronet.verification.integer import IntegerOracle
-from voronet.verification.oracles import MOST_SEED_POINTS, NearestPointOracle, NetworkOracle, Oracle
+from voronet.verification.oracles import MOST_SEED_POINTS, NearestPointOracle, NetworkOracle
 
 _KINDS: dict[type, tuple[Any, str]] = {
     Codebook: (NearestPointOracle, "direct search of the base points"),
@@ -39,9 +39,10 @@ class TableReference:
 class Numbering:
     """Gives labels the artefact's class indices, and those that it lacks further numbers."""
 
-    def __init__(self, classes: np.ndarray) -> None:
-        self.classes = classes
-        self.labels: list[Any] = classes.tolist()
+    def __init__(self, artefact: Artefact) -> None:
+        self.labels = artefact.labels
+        has_outliers = len(self.labels) > len(artefact.classes)
+        self.classes = np.array(self.labels, object) if has_outliers else artefact.classes
 
     def __call__(self, labels: np.ndarray) -> np.ndarray:
         codes = find_classes(labels, self.classes)
@@ -52,9 +53,7 @@ class Numbering:
         return codes
 
 
-def stored_reference(
-    artefact: Artefact, stored: Source, numbering: Numbering
-) -> tuple[Oracle, str]:
+def stored_reference(artefact: Artefact, stored: Stored, numbering: Numbering) -> tuple[Any, str]:
     """The oracle of the artefact's own arrays, or of those of its source, and what it is."""
     make_oracle, text = _KINDS[type(stored)]
     return make_oracle(stored, numbering(stored.classes), artefact), text
@@ -78,11 +77,15 @@ def table_reference(
             mapped_in = "float32" if _is_float32(stored.points) else "float64"
     if metric != "euclidean":
         text += f", by {metric}"
+    if summary.n_neighbors > 1:
+        text += f", with {summary.n_neighbors} neighbours and {summary.weights} weights"
+    calibration = None if stored is None else stored.vote.calibration
+    vote = Vote(summary.n_neighbors, summary.weights, summary.max_distance, None, calibration)
     oracles = []
     for table in _compiled_rows(artefact, stored, rows):
         embedding = standardiser(table, metric) if summary.scaled else trusted
         parts = {name: getattr(embedding, name) for name in ("shift", "matrix", "offset")}
-        book = Codebook(table, codes, metric=metric, **parts)
+        book = Codebook(table, codes, metric=metric, vote=vote, **parts)
         oracles.append(NearestPointOracle(book, book.classes, artefact, mapped_in))
     return TableReference(text, oracles, notes)
 
@@ -111,7 +114,7 @@ def seed_points(stored: Codebook | None, table: NearestPointOracle) -> np.ndarra
     ours = row_hashes(stored.points) + stored.codes.astype(np.uint64)
     theirs = row_hashes(table.book.points) + table.codes.astype(np.uint64)
     odd = [stored.points[np.flatnonzero(~np.isin(ours, theirs))[:MOST_SEED_POINTS]]]
-    if stored.sites.shape[1] > CONDENSED_DIMENSIONS:
+    if stored.sites.shape[1] > CONDENSED_DIMENSIONS or not stored.vote.is_nearest_label:
         odd.append(table.book.points[np.flatnonzero(~np.isin(theirs, ours))[:MOST_SEED_POINTS]])
     if any(map(len, odd)):
         return np.concatenate(odd)

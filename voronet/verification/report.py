@@ -12,7 +12,7 @@ class Difference:
 
     kind: str  # one of KINDS
     row: int | None  # None for a probe
-    point: list[float]
+    point: list[Any]
     got: Any  # None if the artefact gave no class
     expected: Any
     reason: str
@@ -23,6 +23,8 @@ class Difference:
         got, expected = (
             "no class" if label is None else repr(label) for label in (self.got, self.expected)
         )
+        if got == expected:  # another output is at fault
+            return f"{self.kind} at {place}: {self.reason}"
         return f"{self.kind} at {place}: {got} for {expected}; {self.reason}"
 
 
@@ -92,4 +94,5 @@ class Verification:
             distinct = dict.fromkeys(str(each) for each in self.differences if each.kind == kind)
             shown += list(distinct)[:most]
         verdict = "Passed: no fault" if self.ok else f"FAILED: {self.faults:,} faults"
-        return "\n".join([*(f"{name:<11}{text}" for name, text in lines), *shown, verdict])
+        width = max(len(name) for name, _ in lines) + 2
+        return "\n".join([*(name.ljust(width) + text for name, text in lines), *shown, verdict])
