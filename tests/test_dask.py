@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin, get_task_stream
+from sklearn.neighbors import KNeighborsClassifier
 
 import voronet
 from tests.oracle import brute_force
@@ -268,3 +269,26 @@ def test_a_killed_worker_does_not_change_a_frontier(client, tmp_path):
     client.unregister_worker_plugin("fatal")
     assert (tmp_path / "killed").exists()
     assert [arrays(point.model) for point in remote] == [arrays(point.model) for point in local]
+
+
+@pytest.mark.parametrize(
+    ("outlier", "written"),
+    [(-1, [0, 1, 2, -1]), ("far", ["0", "1", "2", "far"]), (np.nan, [0, 1, 2, None])],
+)
+def test_votes_outliers_and_probabilities(client, tmp_path, outlier, written):
+    codes, rows = np.arange(len(X), dtype=np.uint8) % 3, ROWS[X.columns][:80]
+    model = voronet.compile(X, codes, n_neighbors=5, max_distance=1, outlier_label=outlier)
+    peer = KNeighborsClassifier(5).fit(X, codes)
+    inside = peer.kneighbors(rows)[0][:, 0] <= 1
+    due = np.where(inside, peer.predict(rows), 3)
+    shares = peer.predict_proba(rows) * inside[:, None]
+    rows.to_parquet(tmp_path / "rows.parquet")
+    predict_parquet(model, tmp_path / "rows.parquet", tmp_path / "out", probabilities=True)
+    assert pq.read_table(tmp_path / "out")["label"].to_pylist() == [written[code] for code in due]
+    with deployed(model) as predict:
+        lazy = predict(dd.from_pandas(rows, 2), probabilities=True)
+        frame = lazy.compute()
+    assert frame.dtypes.equals(lazy.dtypes)
+    assert list(map(str, frame["label"])) == [str([0, 1, 2, outlier][code]) for code in due]
+    for scored in (frame, pd.read_parquet(tmp_path / "out")):
+        assert np.allclose(scored[["p_0", "p_1", "p_2"]], shares)

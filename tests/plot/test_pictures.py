@@ -10,11 +10,12 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.neighbors import KNeighborsClassifier
 
 import voronet
 import voronet.plot as plot
 from tests.oracle import brute_force, run_network
-from voronet.plot import style
+from voronet.plot import geometry, style
 
 
 def drawn(ax, name):
@@ -173,3 +174,34 @@ def test_without_matplotlib():
     code = "import sys; sys.modules['matplotlib'] = None; import voronet.plot"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "'plot' extra" in result.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("options", "limit"),
+    [
+        ({"n_neighbors": 5, "weights": "distance"}, None),
+        ({"n_neighbors": 1, "metric": "manhattan"}, None),
+        ({"n_neighbors": 3}, 0.5),
+    ],
+)
+def test_regions_without_polygons_are_painted_pixel_by_pixel(options, limit, monkeypatch):
+    monkeypatch.setattr(geometry, "_MOST_PIXELS", 120)
+    X, y = sample(2)
+    outliers = {"max_distance": limit, "outlier_label": "far"} if limit else {}
+    (ax,) = plot.regions(voronet.compile(X, y, **options, **outliers), X * [1, 2]).axes
+    (image,) = ax.images
+    left, right, bottom, top = image.get_extent()
+    assert (ax.get_xlim(), ax.get_ylim(), image.origin) == ((left, right), (bottom, top), "lower")
+    pixel = np.array([right - left, top - bottom]) / 120
+    places = [left, bottom] + (np.argwhere(np.ones((120, 120)))[:, ::-1] + 0.5) * pixel
+    peer = KNeighborsClassifier(**options).fit(X, y)
+
+    def codes(rows):
+        return np.where(peer.kneighbors(rows)[0][:, 0] > (limit or np.inf), 3, peer.predict(rows))
+
+    tints = np.r_[style.tinted(style.colours(3)), np.ones((1, 4))]
+    assert np.allclose(image.get_array().reshape(-1, 4), tints[codes(places)])
+    start, end = np.swapaxes(drawn(ax, "boundary").get_segments(), 0, 1)
+    aside = ((end - start) / pixel)[:, ::-1] * pixel / 2
+    assert (codes((start + end) / 2 + aside) != codes((start + end) / 2 - aside)).all()
+    assert ("far" in [text.get_text() for text in ax.get_legend().get_texts()]) == bool(limit)

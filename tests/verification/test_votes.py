@@ -94,3 +94,28 @@ def test_the_edge_of_max_distance(limit, kind):
     model = voronet.compile([[0.0]], [0], max_distance=2)
     found = kinds(model, lambda x: 1 * (abs(x) > limit), [[(limit + 2) / 2]])
     assert found == ([kind], kind == "rounding")
+
+
+@pytest.mark.parametrize("options", VOTES, ids=str)
+def test_honest_votes_pass_and_a_relabelled_point_does_not(options):
+    X, y = table(2, 40, dtype="float32")
+    X, y = np.r_[X, X[:6]], np.r_[y, y[3:9]]  # repeats, some with another label
+    model = voronet.compile(X, y, **options)
+    for found in (verify(model, X[::-1], y[::-1]), verify(model, *table(2, 30, seed=1))):
+        assert found.ok, found
+    y[20] = "a" if y[20] != "a" else "b"
+    assert not verify(model, X, y)
+
+
+@pytest.mark.parametrize("label", ["far", np.nan, 1, -1])
+def test_any_outlier_label_counts_as_itself(label):
+    model = voronet.compile([[0], [3]], [0, 1], max_distance=1, outlier_label=label)
+    assert verify(model, [[0], [3]], [0, 1])
+    if label == label:
+        assert verify(model, [[9]], [label]).agreement == 1
+
+
+def test_a_source_with_another_vote_is_refused():
+    X, y = table(2)
+    with pytest.raises(ValueError, match=r"another model.*by 3 neighbours"):
+        verify(voronet.compile(X, y), X, y, source=voronet.compile(X, y, n_neighbors=3))

@@ -16,7 +16,6 @@ Each r may be held off by a different p; the radius is the least over all r.
 import numpy as np
 
 from voronet.core.codebook import Codebook
-from voronet.core.embedding import Embedding
 from voronet.core.precision import EPSILON, ROUNDOFF64
 from voronet.explanation.distances import divisor, moves, operator_norm, term_size
 from voronet.support.arrays import chunks
