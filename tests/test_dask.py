@@ -18,6 +18,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import voronet
 from tests.oracle import brute_force
+from tests.raw_tables import customers
+from voronet.core.inputs import Categorical, InputStage, Numeric
 from voronet.dask import deployed, predict_parquet
 
 RNG = np.random.default_rng(0)
@@ -292,3 +294,22 @@ def test_votes_outliers_and_probabilities(client, tmp_path, outlier, written):
     assert list(map(str, frame["label"])) == [str([0, 1, 2, outlier][code]) for code in due]
     for scored in (frame, pd.read_parquet(tmp_path / "out")):
         assert np.allclose(scored[["p_0", "p_1", "p_2"]], shares)
+
+
+def test_text_and_missing_cells_reach_a_model_of_raw_columns(client, tmp_path):
+    def encoded(frame):
+        cities = [frame["city"] == "007", frame["city"] == "Köln", frame["city"].isna()]
+        return np.column_stack([frame["age"].fillna(40), *cities])
+
+    (table, labels), (rows, _) = customers(60, 0), customers(90, 1, strangers=True)
+    complete = table["age"].notna()
+    points, labels = encoded(table[complete]), labels[complete]
+    parts = [Numeric(0, fill=40), Categorical.one_hot(1, ["007", "Köln"], missing=True)]
+    model = voronet.compile(points, labels).with_inputs(InputStage(parts, 2, ("age", "city")))
+    due = brute_force(points, labels, encoded(rows)).tolist()
+    rows.to_parquet(tmp_path / "rows.parquet")
+    predict_parquet(model, tmp_path / "rows.parquet", tmp_path / "out")
+    assert pd.read_parquet(tmp_path / "out")["label"].tolist() == due
+    with deployed(model) as predict:
+        for frame in (rows, rows.astype({"city": "category"})):
+            assert predict(dd.from_pandas(frame, 3)).compute().tolist() == due

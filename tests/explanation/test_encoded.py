@@ -19,7 +19,7 @@ STAGE = InputStage(PARTS, 3, ("age", "plan", "id"))
 def test_points_are_shown_in_raw_columns():
     book = voronet.Codebook([[20, 1, 0], [60, 0, 1]], ["stay", "go"], matrix=[0.1, 1, 1])
     source = Encoded(STAGE, book)
-    why = explain(source, {"plan": "pro", "id": "x", "age": 50})
+    why = voronet.Model(source).explain({"plan": "pro", "id": "x", "age": 50})
     assert why == explain(source, [50, "pro", 7])
     assert why == explain(source, pd.DataFrame({"id": [0], "age": [50], "plan": ["pro"]}))
     assert (why.row, why.rival.values) == ({"age": 50, "plan": "pro"}, {"age": 20, "plan": "free"})

@@ -15,6 +15,8 @@ from sklearn.neighbors import KNeighborsClassifier
 import voronet
 import voronet.plot as plot
 from tests.oracle import brute_force, run_network
+from voronet.core.inputs import Categorical, InputStage, Numeric
+from voronet.core.integer_codebook import IntegerCodebook
 from voronet.plot import geometry, style
 
 
@@ -205,3 +207,21 @@ def test_regions_without_polygons_are_painted_pixel_by_pixel(options, limit, mon
     aside = ((end - start) / pixel)[:, ::-1] * pixel / 2
     assert (codes((start + end) / 2 + aside) != codes((start + end) / 2 - aside)).all()
     assert ("far" in [text.get_text() for text in ax.get_legend().get_texts()]) == bool(limit)
+
+
+def test_an_integer_model_is_painted_by_its_own_arithmetic(monkeypatch):
+    monkeypatch.setattr(geometry, "_MOST_PIXELS", 120)
+    book = IntegerCodebook(np.array([[-1], [1]]), 2, np.arange(2), np.arange(2), half_step=2)
+    (ax,) = plot.regions(voronet.Model(book)).axes
+    # Rows are rounded, and 0 is a tie, which the first class wins.
+    assert np.array(drawn(ax, "boundary").get_segments())[..., 0] == pytest.approx(0.5, abs=0.05)
+
+
+def test_raw_columns_are_refused_with_a_way_that_works():
+    stage = InputStage([Numeric(0), Categorical.ordinal(1, ["a", "b"], 0, 0)], 2)
+    table = [[0, "a"], [1, "b"]]
+    model = voronet.compile(stage.transform(table), [0, 1]).with_inputs(stage)
+    with pytest.raises(ValueError, match=r"model\.inner, model\.inputs\.transform"):
+        plot.regions(model, table)
+    assert plot.regions(model.inner, model.inputs.transform(table)).axes[0].get_ylabel() == "x1"
+    plot.wiring(model)

@@ -187,7 +187,7 @@ def _paint_pixels(ax: Axes, model: Model, window: Window) -> list[Line2D]:
 
 def _trace(ax: Axes, name: str, paths: Any, **look: Any) -> Line2D:
     """Draw lines, and return their entry for the legend."""
-    ax.add_collection(LineCollection(paths, gid=name, capstyle="round", **look))
+    ax.add_collection(LineCollection(paths, gid=name, capstyle="round", snap=False, **look))
     return Line2D([], [], label=name, **look)
 
 

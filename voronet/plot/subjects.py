@@ -93,9 +93,9 @@ _KINDS: dict[type, Any] = {
 
 
 def subject_of(model: Model) -> Subject:
-    if type(model.source) not in _KINDS:
+    if model.inputs is not None:
         raise ValueError(
             "a model of raw columns has no plane of numbers to draw; draw its encoded features: "
-            "regions(voronet.Model(model.source.inner), model.source.stage.transform(X), y)"
+            "regions(model.inner, model.inputs.transform(X), y)"
         )
     return _KINDS[type(model.source)](model, model.source)

@@ -113,4 +113,6 @@ class EncodedRule(Rule):
         return encoded_header(self.source, dtype, prefix, self.inner.to_c)
 
     def explain(self, x: Any) -> "Explanation":
-        return self.inner.explain(self.inputs.transform(x if np.ndim(x) == 2 else [list(x)]))
+        from voronet.explanation import explain
+
+        return explain(self.source, x)

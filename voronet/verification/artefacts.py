@@ -11,9 +11,8 @@ import numpy as np
 from voronet.compiler import load
 from voronet.core import validation
 from voronet.core.codebook import Codebook
-from voronet.core.inputs import Encoded
 from voronet.core.integer_codebook import INT16, WHOLE_NUMBERS, IntegerCodebook
-from voronet.core.labels import identity
+from voronet.core.labels import as_plain, with_label
 from voronet.core.network import Network
 from voronet.core.precision import CONDENSED_DIMENSIONS, NO_CLASS, OUTLIER
 from voronet.core.summary import Summary
@@ -106,8 +105,8 @@ def _outlier_code(summary: Summary, classes: np.ndarray) -> int:
 
 def _from_model(model: Model) -> Artefact:
     summary = model.summary()
-    source: Any = model.source
-    stage, stored = (source.stage, source.inner) if isinstance(source, Encoded) else (None, source)
+    stage = model.inputs
+    stored: Any = model.inner.source
     columns = columns_of(stage)
 
     def run(table: np.ndarray) -> np.ndarray:
@@ -130,9 +129,10 @@ def _from_onnx(content: bytes, name: str) -> Artefact:
 
     file = OnnxFile(content, name)
     classes, summary = file.classes, file.summary()
-    stage = getattr(file, "stage", None)
+    stage = getattr(file, "inputs", None)
     outlier_code = _outlier_code(summary, classes)
-    answers = [*classes.tolist(), summary.outlier_label]
+    rejects = summary.max_distance is not None
+    answers = with_label(classes, summary.outlier_label) if rejects else classes
 
     def outputs(table: np.ndarray, *wanted: str) -> list[np.ndarray]:
         with file.guarded():
@@ -141,14 +141,14 @@ def _from_onnx(content: bytes, name: str) -> Artefact:
     def run(table: np.ndarray) -> np.ndarray:
         labels, indices = outputs(table, names.LABEL, names.CLASS_INDEX)
         with file.guarded():
-            outlier = (indices == OUTLIER) & (summary.max_distance is not None)
+            outlier = (indices == OUTLIER) & rejects
             known = (outlier | (indices >= 0) & (indices < len(classes))).reshape(len(table))
             codes = np.where(indices == NO_CLASS, NO_CLASS, GARBLED)
             codes[known] = np.where(outlier, outlier_code, indices)[known]
             # Without string labels, `label` repeats the index.
-            if labels.dtype != object and any(isinstance(label, str) for label in answers):
+            if labels.dtype != object and answers.dtype.kind not in "biuf":
                 return np.where(known & (labels != indices), GARBLED, codes)
-            return np.where(known & ~_spell(labels, codes.clip(min=0), answers), GARBLED, codes)
+            return np.where(known & ~_match(labels, answers, codes.clip(min=0)), GARBLED, codes)
 
     def output(wanted: str) -> Run:
         return lambda table: outputs(table, wanted)[0]
@@ -166,14 +166,9 @@ def _from_onnx(content: bytes, name: str) -> Artefact:
     )
 
 
-def _spell(labels: np.ndarray, codes: np.ndarray, answers: list[Any]) -> np.ndarray:
-    """Whether each of `labels` is the answer with its code, perhaps as text or another number."""
+def _match(labels: np.ndarray, answers: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Whether the output `labels` are the `answers` with these codes."""
     if labels.dtype == object:
-        return np.array(list(map(identity, answers)), object)[codes] == _identities(labels)
-    due = np.array(answers, object)[codes]
+        answers = np.array([str(as_plain(label)) for label in answers.tolist()], object)
+    due = answers[codes]
     return (labels == due) | (labels != labels) & (due != due)
-
-
-def _identities(labels: np.ndarray) -> np.ndarray:
-    known = {label: identity(label) for label in set(labels.tolist())}
-    return np.array(list(map(known.get, labels.tolist())), object)
