@@ -223,5 +223,5 @@ def test_raw_columns_are_refused_with_a_way_that_works():
     model = voronet.compile(stage.transform(table), [0, 1]).with_inputs(stage)
     with pytest.raises(ValueError, match=r"model\.inner, model\.inputs\.transform"):
         plot.regions(model, table)
-    assert plot.regions(model.inner, model.inputs.transform(table)).axes[0].get_ylabel() == "x1"
+    assert plot.regions(model.inner, model.inputs.transform(table)).axes[0].get_ylabel() == "x1=b"
     plot.wiring(model)
