@@ -144,6 +144,14 @@ def test_only_planes_between_different_winners_are_units():
     assert bordering == network.n_planes > 0
 
 
+def test_a_model_and_its_network_agree_on_whole_numbers(compiled):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(16, size=(300, 2)), rng.integers(3, size=300)
+    model = voronet.compile(X, y, n_neighbors=5)
+    Q = lattice(36, 2) / 2 - 1
+    assert np.array_equal(run_network(model.network, Q), model.predict(Q))
+
+
 def test_a_scaler_that_rounds_two_classes_together_is_undone():
     X = np.array([[0.3, 0], [0.1 + 0.2, 0]]).repeat(2, axis=0)
     book = Codebook(X, [0, 0, 1, 1], shift=[-100, 0], matrix=[3, 1], vote=Vote(2))

@@ -9,7 +9,7 @@ the O(k n) edges take O(k**2 n). Each point has some copies, and a class that pe
 from collections import deque
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -126,7 +126,7 @@ class CircleWalk:
             delays = [self._delay(p, q, point) for point in met]
             least = min(delays)
             met = [point for point, delay in zip(met, delays, strict=True) if delay == least]
-        ring = sorted([q, *met], key=cmp_to_key(lambda a, b: self._cross(p, b, a)))
+        ring = sorted([q, *met], key=cmp_to_key(partial(self._cross, p)), reverse=True)
         return Circle(inside.difference(met), [p, *ring])
 
     def _first_met(self, inside: frozenset[int], p: int, q: int) -> list[int]:

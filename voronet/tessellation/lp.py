@@ -32,9 +32,8 @@ class FacetTests:
         centred = points - np.median(points, axis=0)
         centred /= safe_lengths(centred).clip(min=5e-324)[:, None]
         _, spread, axes = np.linalg.svd(centred, full_matrices=False)
-        self.axes = axes[spread > 1e-13 * spread[0]].T if spread[-1] <= 1e-13 * spread[0] else None
-        if points.shape[1] > len(points) and self.axes is None:
-            self.axes = axes.T
+        axes = axes[spread > 1e-13 * spread[0]]
+        self.axes = axes.T if len(axes) < points.shape[1] else None
         # Every two corners of a simplex are neighbours.
         self.simplex = len(points) <= points.shape[1] + 1 and _independent(points[1:] - points[0])
 

@@ -27,7 +27,7 @@ class CellGraph(NamedTuple):
         return np.flatnonzero(self.codes[self.edges[:, 0]] != self.codes[self.edges[:, 1]])
 
 
-class Ballots(NamedTuple):
+class Voters(NamedTuple):
     """The distinct (point, class) of a table, in that order."""
 
     rows: np.ndarray  # where each first occurs
@@ -36,12 +36,12 @@ class Ballots(NamedTuple):
     places: np.ndarray  # the number of its point among the distinct points
 
 
-def count_ballots(points: np.ndarray, codes: np.ndarray) -> Ballots:
+def find_voters(points: np.ndarray, codes: np.ndarray) -> Voters:
     order = np.lexsort((codes, *points.T[::-1]))
     moves = np.r_[False, np.diff(points[order], axis=0).any(axis=1)]
     starts = np.flatnonzero(moves | (np.diff(codes[order], prepend=-1) != 0))
     rows = order[starts]
-    return Ballots(rows, codes[rows], np.diff(starts, append=len(order)), moves.cumsum()[starts])
+    return Voters(rows, codes[rows], np.diff(starts, append=len(order)), moves.cumsum()[starts])
 
 
 def handicaps(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -61,18 +61,18 @@ def winner(votes: Counter[int]) -> int:
     return max(sorted(votes), key=votes.__getitem__)
 
 
-def cells_on_line(ballots: Ballots, k: int) -> CellGraph:
+def cells_on_line(voters: Voters, k: int) -> CellGraph:
     """The cells of collinear points from first to last: a window of k rows slides along them."""
-    ballot = np.repeat(np.arange(len(ballots.rows)), ballots.copies)
-    places = ballots.places[ballot]
+    voter = np.repeat(np.arange(len(voters.rows)), voters.copies)
+    places = voters.places[voter]
     steps = np.flatnonzero(places[:-k] != places[k:])
     # The rows of a point join in the order of their classes, and leave in the reverse order.
     starts, ends = (np.searchsorted(places, places[steps], side) for side in ("left", "right"))
-    pairs = np.c_[ballot[starts + ends - 1 - steps], ballot[steps + k]]
+    pairs = np.c_[voter[starts + ends - 1 - steps], voter[steps + k]]
 
-    votes = Counter(ballots.codes[ballot[:k]].tolist())
+    votes = Counter(voters.codes[voter[:k]].tolist())
     winners = [winner(votes)]
-    for leaving, joining in ballots.codes[pairs].tolist():
+    for leaving, joining in voters.codes[pairs].tolist():
         votes[joining] += 1
         votes[leaving] -= 1
         if not votes[leaving]:
@@ -82,24 +82,25 @@ def cells_on_line(ballots: Ballots, k: int) -> CellGraph:
     return CellGraph(np.array(winners), np.c_[cells[:-1], cells[1:]], pairs)
 
 
-def cells_in_plane(points: np.ndarray, ballots: Ballots, edges: np.ndarray, k: int) -> CellGraph:
-    """The cells of the ballots' `points`, given the Delaunay `edges` between their places.
+def cells_in_plane(points: np.ndarray, voters: Voters, edges: np.ndarray, k: int) -> CellGraph:
+    """The cells of the voters' `points`, given the Delaunay `edges` between their places.
 
     The points are not collinear, and `k` is less than the number of rows.
     """
-    codes, copies = ballots.codes.tolist(), ballots.copies.tolist()
-    walk = CircleWalk(points, codes, copies, ballots.places, edges)
+    codes, copies = voters.codes.tolist(), voters.copies.tolist()
+    walk = CircleWalk(points, codes, copies, voters.places, edges)
     numbers: dict[int, int] = {}
-    winners, facets = [], []
+    winners = list[int]()
+    facets = []
     for inside, p, q, cells in walk.facets(k):
         for cell, nearer, further in (cells[0], p, q), (cells[1], q, p):
             if cell not in numbers:
                 numbers[cell] = len(winners)
                 votes = Counter[int]()
                 left = k
-                for ballot in (*inside, nearer, further):
-                    votes[codes[ballot]] += min(copies[ballot], left)
-                    left -= min(copies[ballot], left)
+                for voter in (*inside, nearer, further):
+                    votes[codes[voter]] += min(copies[voter], left)
+                    left -= min(copies[voter], left)
                 winners.append(winner(votes))
         facets.append((numbers[cells[0]], numbers[cells[1]], p, q))
     table = np.array(facets)

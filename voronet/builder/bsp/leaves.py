@@ -124,10 +124,10 @@ def find_witness(
         for axis in range(4):
             pool[end + 1, axis] = 0
         for vertex in range(start, end):
-            distance = abs(pool[vertex, 0]) + abs(pool[vertex, 1]) + abs(pool[vertex, 2])
-            weight = near / (near + distance)
+            length = abs(pool[vertex, 0]) + abs(pool[vertex, 1]) + abs(pool[vertex, 2])
+            weight = near / (near + length)
             total += weight
-            furthest = max(furthest, distance)
+            furthest = max(furthest, length)
             for axis in range(4):
                 pool[end + 1, axis] += weight * pool[vertex, axis]
         for axis in range(4):
