@@ -13,7 +13,7 @@ from voronet.core.codebook import Codebook
 from voronet.core.network import Network
 from voronet.tessellation import order_k
 from voronet.tessellation.delaunay.edges import delaunay_edges
-from voronet.tessellation.order_k import Voters, CellGraph
+from voronet.tessellation.order_k import CellGraph, Voters
 from voronet.tessellation.span import affine_span
 
 # Of n points in the plane: k n bounds the memory, and k**2 n the time.
