@@ -225,3 +225,15 @@ def test_raw_columns_are_refused_with_a_way_that_works():
         plot.regions(model, table)
     assert plot.regions(model.inner, model.inputs.transform(table)).axes[0].get_ylabel() == "x1=b"
     plot.wiring(model)
+
+
+def test_confusion(monkeypatch):
+    truth, answers = np.array([[0, 1, 1, 1, 1, 2], [0, 1, 1, 1, 2, 2]])
+    score = SimpleNamespace(labels=["a", "$b$", "c"], truth=truth, answers=answers)
+    ax = plot.confusion(score).axes[0]
+    assert ax.images[0].get_array().tolist() == [[100, 0, 0], [0, 75, 25], [0, 0, 100]]
+    assert {text.get_position(): text.get_text() for text in ax.texts}[2, 1] == "1"
+    monkeypatch.setattr("voronet.plot.charts._MOST_CLASSES", 2)
+    ax = plot.confusion(score).axes[0]
+    assert [text.get_text() for text in ax.get_yticklabels()] == ["$b$", "c"]
+    assert ax.get_title() == "83.3% of 6 rows right\nthe 2 most confused of 3 labels"

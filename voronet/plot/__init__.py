@@ -8,8 +8,8 @@ if find_spec("matplotlib") is None:
         name="matplotlib",
     )
 
-from voronet.plot.charts import frontier, u_matrix
+from voronet.plot.charts import confusion, frontier, u_matrix
 from voronet.plot.class_regions import compare, regions
 from voronet.plot.layers import wiring
 
-__all__ = ["compare", "frontier", "regions", "u_matrix", "wiring"]
+__all__ = ["compare", "confusion", "frontier", "regions", "u_matrix", "wiring"]

@@ -1,4 +1,4 @@
-"""The size-accuracy frontier, and the U-matrix of a self-organising map."""
+"""The size-accuracy frontier, a confusion matrix, and the U-matrix of a self-organising map."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -11,12 +11,14 @@ from matplotlib.collections import PolyCollection
 from voronet.plot import style
 from voronet.support.parameters import require_choice
 
-_SIZES = {"units": "units (planes + cells)", "planes": "planes", "links": "links"}
+_SIZES = {"units": "units (planes + cells)", "planes": "planes", "links": "links", "bytes": "bytes"}
+_MOST_CLASSES = 40  # in a confusion matrix
+_MOST_COUNTED = 20  # classes whose cells show their counts
 
 
 @style.styled
 def frontier(points: Iterable[Any], *, size: str = "units", ax: Axes | None = None) -> Any:
-    """Draw the result of `Model.frontier`: accuracy against "units", "planes" or "links"."""
+    """Draw accuracy against "units", "planes", "links" or "bytes", as from `Model.frontier`."""
     require_choice("size", size, _SIZES)
     pairs = sorted((getattr(point, size), 100 * point.accuracy) for point in points)
     if not pairs:
@@ -43,11 +45,48 @@ def frontier(points: Iterable[Any], *, size: str = "units", ax: Axes | None = No
         if (abs(place - last) > room).any():  # clear of the last caption
             ax.annotate(f"{count:,}: {accuracy:.1f}%", (count, accuracy), (-3, 6), **look)
             last = place
-    ax.xaxis.set_major_formatter("{x:,g}")
-    ax.set(xlabel=_SIZES[size], ylabel="accuracy (%)", title="Accuracy by network size")
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    title = f"Accuracy by {'model' if size == 'bytes' else 'network'} size"
+    ax.set(xlabel=_SIZES[size], ylabel="accuracy (%)", title=title)
     ax.margins(0.17, 0.1)
     ax.grid(color="#e6e8ec")
     ax.spines[["top", "right"]].set_visible(False)
+    return ax.figure
+
+
+@style.styled
+def confusion(score: Any, *, ax: Axes | None = None) -> Any:
+    """Draw the confusion matrix of a score from `fit`, shaded by each true label's share of rows.
+
+    `score` has `labels`, and each row's index into them in `truth` and in `answers`.
+    """
+    truth, answers, n_labels = score.truth, score.answers, len(score.labels)
+    wrong = truth != answers
+    mistakes = np.bincount(np.r_[truth[wrong], answers[wrong]], minlength=n_labels)
+    shown = np.sort(np.argsort(-mistakes, kind="stable")[:_MOST_CLASSES])
+    n = len(shown)
+    places = np.full(n_labels, n)  # one more row and column take the labels that are left out
+    places[shown] = np.arange(n)
+    counts = np.zeros((n + 1, n + 1), np.int64)
+    np.add.at(counts, (places[truth], places[answers]), 1)
+    shares = (counts / counts.sum(axis=1, keepdims=True).clip(min=1))[:n, :n]
+
+    side = float(np.clip(2.6 + 0.4 * n, 4.4, 10))
+    ax = style.canvas(ax, side + 0.8, side)
+    image = ax.imshow(100 * shares, cmap="Blues", vmin=0, vmax=100)
+    ax.figure.colorbar(image, ax=ax, label="% of the true label's rows", shrink=0.6)
+    if n <= _MOST_COUNTED:
+        for row, column in np.argwhere(shares):
+            colour = "white" if shares[row, column] > 0.55 else style.INK
+            text = f"{counts[row, column]:,}"
+            ax.text(column, row, text, color=colour, ha="center", va="center", size=9)
+    names = [style.plain(score.labels[label]) for label in shown]
+    ax.set_xticks(range(n), names, rotation=90 if max(map(len, names)) > 3 else 0)
+    ax.set_yticks(range(n), names)
+    title = f"{1 - wrong.mean():.1%} of {style.counted(len(truth), 'row')} right"
+    if n < n_labels:
+        title += f"\nthe {n} most confused of {n_labels:,} labels"
+    ax.set(xlabel="answer", ylabel="true label", title=title)
     return ax.figure
 
 
