@@ -80,7 +80,15 @@ def onnx(model, Q, folder, form="scores"):
     return onnx_run.run(model.to_onnx(form=form), Q)[0]
 
 
-def leading_axes(frame, codes):
+def onnx_output(name):
+    def answer(model, Q, folder):
+        found = onnx_run.run(model.to_onnx(outputs=[name]), Q)[2:]
+        return found[::-1] if name == "neighbors" else found[0]
+
+    return answer
+
+
+def leading_axes(frame, *_):
     return pca.PcaPrefilter(frame, principal_components(frame.placed(slice(None)), 20).axes)
 
 
@@ -122,7 +130,7 @@ BACKENDS = {
     "reloaded": Backend(reloaded),
     "onnx scores": Backend(onnx),
     "onnx scores, pca": Backend(prefiltered(leading_axes), fewest_features=24),
-    "onnx scores, int8": Backend(prefiltered(lambda frame, _: int8.Int8Prefilter(frame)), 24),
+    "onnx scores, int8": Backend(prefiltered(lambda frame, *_: int8.Int8Prefilter(frame)), 24),
     "onnx grid": Backend(partial(onnx, form="grid"), most_features=3),
     "onnx layers": Backend(partial(onnx, form="layers"), **_NETWORK),
     "c": Backend(c, marks=(c_build.needs_gcc,)),
@@ -149,6 +157,13 @@ VOTE_BACKENDS = {
         }.items()
     },
     "reloaded": Backend(reloaded),
+    "onnx scores": Backend(onnx),
+    "grid, onnx": Backend(partial(onnx, form="grid"), most_features=3, rotates=True),
+    "onnx probabilities": Backend(onnx_output("probabilities"), 4, query="wrong_shares"),
+    "onnx neighbors": Backend(onnx_output("neighbors"), most_features=3, query="wrong_neighbours"),
+    "onnx class_distances": Backend(
+        onnx_output("class_distances"), most_features=3, query="wrong_class_distances"
+    ),
     "numpy, class_distances": Backend(
         partial(numpy_alone, ask="class_distances"), query="wrong_class_distances"
     ),

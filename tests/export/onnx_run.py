@@ -11,7 +11,7 @@ def prefilter_of(proto):
     return "axes" if "axes" in names else "bytes" if "middle" in names else None
 
 
-def run(proto, Q):
+def run(proto, Q, opset=13):
     onnx.checker.check_model(proto, full_check=True)
-    assert [(o.domain, o.version) for o in proto.opset_import] == [("", 13)]
+    assert [(o.domain, o.version) for o in proto.opset_import] == [("", opset)]
     return onnxruntime.InferenceSession(proto.SerializeToString()).run(None, {"X": Q})

@@ -114,7 +114,7 @@ def test_bad_options_are_named(options, cause):
 def test_metadata_lets_a_file_be_run_by_column_name(tmp_path):
     model = voronet.compile(pd.DataFrame(X, columns=["u", "v"]), ["a", "b", "c"])
     proto = model.to_onnx(tmp_path / "m.onnx", string_labels=False)
-    metadata = {entry.key: entry.value for entry in proto.metadata_props}
+    metadata = {entry.key.split(".")[2]: entry.value for entry in proto.metadata_props}
     assert json.loads(metadata["classes"]) == ["a", "b", "c"]
     assert "1e-06" in metadata["guarantee"]
     assert run(proto, X)[0].tolist() == [0, 1, 2]

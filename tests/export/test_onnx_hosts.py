@@ -1,6 +1,5 @@
 """Files inside other graphs, in runtimes with rounded products, and read back."""
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import ClassVar
@@ -16,7 +15,6 @@ from onnx.reference.op_run import OpRun
 import voronet
 from tests.export.onnx_run import prefilter_of, run
 from tests.tables import assert_nearest, hard_table, wide_table
-from voronet.core.embedding import EUCLIDEAN, Embedding
 from voronet.export.onnx.reader import OnnxFile
 
 KINDS = ["layers", "grid", "scores", "axes", "bytes"]
@@ -41,7 +39,6 @@ def exported(kind):
 def test_a_prefix_changes_no_answer(kind):
     head, Q = exported(kind), table(kind)[2]
     other = voronet.compile(-Q[:50], np.arange(50) % 4).to_onnx()
-    del other.metadata_props[:]
     onnx.checker.check_model(compose.add_prefix(head, "b_"), full_check=True)
     both = compose.merge_models(other, head, [], prefix2="b_").SerializeToString()
     found = onnxruntime.InferenceSession(both).run(["label", "b_label"], {"X": Q, "b_X": Q})
@@ -144,15 +141,6 @@ def test_the_base_points_read_back(form, options):
     }
     assert (read.mapped, read.metric) == (book.mapped, book.metric)
     assert np.array_equal(read.matrix, book.matrix)
-
-
-def test_a_metric_that_is_no_sum_of_squares_is_refused(monkeypatch):
-    model = voronet.Model(voronet.Codebook(np.eye(4)))
-    cubic = Embedding(metric=replace(EUCLIDEAN, name="cubic", power=3))
-    monkeypatch.setitem(vars(model.codebook), "embedding", cubic)
-    for export in (model.to_onnx, model.to_c):
-        with pytest.raises(ValueError, match="cubic metric cannot be exported"):
-            export()
 
 
 @pytest.mark.parametrize("name", ["plain", "accuracy"])

@@ -17,7 +17,7 @@ def indices(proto, Q):
 
 @pytest.fixture
 def always_bytes(monkeypatch):
-    monkeypatch.setattr(scores, "choose_prefilter", lambda frame, codes: Int8Prefilter(frame))
+    monkeypatch.setattr(scores, "choose_prefilter", lambda frame, *_: Int8Prefilter(frame))
 
 
 @pytest.mark.parametrize("scale", [1, 1e-9, 1e30])

@@ -10,6 +10,10 @@ GROUP_COST_OF_MANY = 400  # the same, from `MANY_POINTS` on
 MANY_POINTS = 1000
 GROUP_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
 SMALL_GROUP = 16  # up to this size, maxima are quicker across rows than along a group
+MEASURE_COST = 40  # of a coordinate in float64
+MEASURED_POINT_COST = 600  # beyond its coordinates
+SPLIT_VOTES = 0.15  # the share of rows taken to have no sure majority
+STEP_VALUES = 1 << 17  # the differences taken at once, so that they stay in the cache
 
 INT8_PRODUCT_COST = 0.35
 INT8_POINT_COST = 25
@@ -20,5 +24,6 @@ WORTHWHILE_PREFILTER = 0.9  # of the work without one
 
 FEWEST_POINTS_FOR_GRID = 200  # scoring fewer is as fast, and the file smaller
 GRID_LIST_LENGTH = {1: 2, 2: 6, 3: 12}  # by dimensions
+GRID_LIST_GROWTH = {1: 1, 2: 1.5, 3: 3}  # for each neighbour beyond the first
 GRID_STEP_BITS = {1: 4, 2: 2, 3: 1}
 GRID_CHUNK_ROWS = 4096

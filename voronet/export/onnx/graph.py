@@ -1,6 +1,6 @@
 """Writing ONNX graphs as expressions, with the control structures that all forms use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -9,10 +9,6 @@ import onnx
 from onnx import helper, numpy_helper
 
 from voronet.core.precision import narrowed
-
-# Old enough for every maintained runtime.
-OPSET = 13
-IR_VERSION = 7
 
 _LARGE = 1 << 16  # bytes
 _LARGEST_FILE = 2**31 - 2**24  # protobuf's limit, less room for the nodes
@@ -37,6 +33,18 @@ class Rows(NamedTuple):
     dtype: np.dtype
 
 
+class Table(NamedTuple):
+    """A tensor with a value, or an array of `shape`, for each row."""
+
+    name: str
+    dtype: Any
+    shape: tuple[int | None, ...] = ()
+
+
+def _described(table: Table) -> onnx.ValueInfoProto:
+    return typed(table.name, table.dtype, [None, *table.shape])
+
+
 class Graph:
     """Collects nodes. ``g.Add(a, b)`` adds one and returns the name of its output.
 
@@ -53,12 +61,18 @@ class Graph:
 
     def __getattr__(self, operator: str) -> Callable[..., str]:
         def add(*inputs: Any, output: str = "", **attributes: Any) -> str:
-            names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
-            output = output or self._name()
-            self.nodes.append(helper.make_node(operator, names, [output], **attributes))
-            return output
+            return self.node(operator, inputs, [output], **attributes)[0]
 
         return add
+
+    def node(
+        self, operator: str, inputs: Sequence[Any], outputs: list[str], **attributes: Any
+    ) -> list[str]:
+        """Add a node, and return the names of its `outputs`; empty ones are made up."""
+        names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
+        outputs = [output or self._name() for output in outputs]
+        self.nodes.append(helper.make_node(operator, names, outputs, **attributes))
+        return outputs
 
     def _name(self) -> str:
         return next(self._names)
@@ -116,6 +130,9 @@ class Graph:
     def take(self, rows: Rows, places: str) -> Rows:
         return Rows(self.Gather(rows.name, places), rows.dtype)
 
+    def take_columns(self, matrix: str, places: str) -> str:
+        return self.Gather(matrix, places, axis=1)
+
     def cast(self, value: str, dtype: Any) -> str:
         return self.Cast(value, to=tensor_type(dtype))
 
@@ -149,37 +166,68 @@ class Graph:
         self.nodes = outer
         return subgraph
 
-    def _loop(self, trips: str, work: Callable[[str], str], dtype: Any, shape: list[Any]) -> str:
-        """``work(step)`` for each step below `trips`, stacked."""
+    def _loop(self, trips: str, work: Callable[[str], list[Table]]) -> list[Table]:
+        """Each of the tables ``work(step)``, joined over the steps below `trips`."""
         step = typed(self._name(), np.int64, [])
         going = typed(self._name(), bool, [])
+        tables: list[Table] = []
 
         def body() -> list[Any]:
-            result = typed(work(step.name), dtype, shape)
-            return [typed(self.Identity(going.name), bool, []), result]
+            tables.extend(work(step.name))
+            return [typed(self.Identity(going.name), bool, []), *map(_described, tables)]
 
-        return self.Loop(self.Squeeze(trips), np.True_, body=self._subgraph(body, [step, going]))
+        def joined(stack: str, table: Table) -> Table:
+            known = [size for size in table.shape if size is not None]
+            if len(known) == len(table.shape):
+                return table._replace(name=self.Reshape(stack, ints(-1, *known)))
+            return table._replace(name=self.Flatten(stack, axis=2))
 
-    def in_chunks(self, rows: str, size: int, work: Callable[[str], str], dtype: Any) -> str:
-        """``work(rows)``, which gives a value for each, `size` rows at a time to bound memory."""
+        graph = self._subgraph(body, [step, going])
+        stacks = self.node("Loop", [self.Squeeze(trips), np.True_], [""] * len(tables), body=graph)
+        return list(map(joined, stacks, tables))
 
-        def chunk(step: str) -> str:
-            start = self.Mul(step, ints(size))
-            result = work(self.Slice(rows, start, self.Add(start, ints(size))))
-            # A loop's results must all have one shape, so the last is filled up.
-            missing = self.Sub(ints(size), self.length(result))
-            return self.Pad(result, self.Concat(ints(0), missing, axis=0))
+    def tables_in_chunks(
+        self, rows: str, size: int | str, work: Callable[[str], list[Table]]
+    ) -> list[Table]:
+        """``work(rows)``, `size` rows at a time to bound memory. There must be a row."""
+        stride = size if isinstance(size, str) else self.constant(ints(size))
+
+        def filled(table: Table) -> Table:
+            """A loop's results must all have one shape, so the last is filled up."""
+            missing = self.Sub(stride, self.length(table.name))
+            none = [ints(0)] * len(table.shape)
+            pads = self.Concat(ints(0), *none, missing, *none, axis=0)
+            return table._replace(name=self.Pad(table.name, pads))
+
+        def chunk(step: str) -> list[Table]:
+            start = self.Mul(step, stride)
+            return list(map(filled, work(self.Slice(rows, start, self.Add(start, stride)))))
 
         n = self.length(rows)
-        trips = self.Div(self.Add(n, ints(size - 1)), ints(size))
-        results = self._loop(trips, chunk, dtype, [size])
-        return self.Slice(self.Reshape(results, ints(-1)), ints(0), n)
+        tables = self._loop(self.Div(self.Add(n, self.Sub(stride, ints(1))), stride), chunk)
+        return [table._replace(name=self.Slice(table.name, ints(0), n)) for table in tables]
+
+    def in_chunks(
+        self, rows: str, size: int | str, work: Callable[[str], str], dtype: Any, *shape: int
+    ) -> str:
+        """`tables_in_chunks` for one table."""
+        (table,) = self.tables_in_chunks(rows, size, lambda some: [Table(work(some), dtype, shape)])
+        return table.name
+
+    def fitting(self, room: int, each: str, rows: str) -> str:
+        """How many of the `rows` fit in `room` if they take `each`; one at least."""
+        return self.Max(self.Min(self.Div(ints(room), each), self.length(rows)), ints(1))
+
+    @staticmethod
+    def chunk_size(width: int, most: int) -> int:
+        """How many of the user's rows to take at a time: `most`, or fewer if they are wide."""
+        return int(np.clip((1 << 19) // width, 1, most))
 
     def classify_in_chunks(
         self, rows: Rows, width: int, most: int, classify: Callable[[Rows], str]
     ) -> str:
-        """`in_chunks` of the user's rows: `most` at a time, or fewer if they are wide."""
-        size = int(np.clip((1 << 19) // width, 1, most))
+        """`in_chunks` of the user's rows."""
+        size = self.chunk_size(width, most)
         return self.in_chunks(
             rows.name, size, lambda chunk: classify(Rows(chunk, rows.dtype)), np.int64
         )
@@ -193,10 +241,10 @@ class Graph:
         size = self.Div(self.Add(n, self.Sub(trips, ints(1))), trips)
         pads = self.Concat(ints(0, 0), self.Sub(self.Mul(trips, size), n), ints(0), axis=0)
         slabs = self.Reshape(self.Pad(rows, pads), self.Concat(trips, size, ints(-1), axis=0))
-        results = self._loop(
-            trips, lambda step: work(self.Gather(slabs, step)), dtype, [None, width]
+        (results,) = self._loop(
+            trips, lambda step: [Table(work(self.Gather(slabs, step)), dtype, (width,))]
         )
-        return self.Slice(self.Reshape(results, ints(-1, width)), ints(0), n)
+        return self.Slice(results.name, ints(0), n)
 
     def fixed_point(self, start: str, improve: Callable[[str], str], most: int) -> str:
         """The int64 vector `start` after `improve` has stopped changing it, or ran `most` times."""
@@ -211,22 +259,26 @@ class Graph:
 
         return self.Loop(np.int64(most), np.True_, start, body=self._subgraph(body, inputs))
 
-    def branch(self, condition: str, then: Callable[[], str], otherwise: Callable[[], str]) -> str:
-        """One of two int64 vectors; only the one chosen is computed."""
+    def branch(
+        self, condition: str, then: Callable[[], list[Table]], otherwise: Callable[[], list[Table]]
+    ) -> list[str]:
+        """One of two lists of tables; only the one chosen is computed."""
 
-        def side(build: Callable[[], str]) -> onnx.GraphProto:
-            return self._subgraph(lambda: [typed(build(), np.int64, [None])], [])
+        def side(build: Callable[[], list[Table]]) -> onnx.GraphProto:
+            return self._subgraph(lambda: list(map(_described, build())), [])
 
-        return self.If(condition, then_branch=side(then), else_branch=side(otherwise))
+        first = side(then)
+        outputs = [""] * len(first.output)
+        return self.node("If", [condition], outputs, then_branch=first, else_branch=side(otherwise))
 
     def revise(self, answers: str, mask: str, work: Callable[[str], str]) -> str:
         """The int64 vector `answers`, with ``work(places)`` at the places where `mask` holds."""
         places = self.Reshape(self.NonZero(mask), ints(-1))
         return self.branch(
             self.Greater(self.Size(places), np.int64(0)),
-            lambda: self.ScatterElements(answers, places, work(places)),
-            lambda: self.Identity(answers),
-        )
+            lambda: [Table(self.ScatterElements(answers, places, work(places)), np.int64)],
+            lambda: [Table(self.Identity(answers), np.int64)],
+        )[0]
 
     def is_finite(self, rows: str) -> str:
         """For each float64 row, whether it holds no NaN or infinity: x - x is NaN for both."""
@@ -234,6 +286,34 @@ class Graph:
 
     def sum(self, value: str, axis: int) -> str:
         return self.ReduceSum(value, ints(axis), keepdims=0)
+
+    def smallest(self, rows: str, k: int) -> list[str]:
+        """Each row's `k` least values in order, and their places. Of equal ones, the first."""
+        return self.node("TopK", [rows, ints(k)], ["", ""], axis=1, largest=0)
+
+    def highest(self, columns: str, m: int) -> str:
+        """The `m`-th highest value of each column, as (1, columns)."""
+        if m == 1:
+            return self.ReduceMax(columns, axes=[0])
+        top, _ = self.node("TopK", [columns, ints(m)], ["", ""], axis=0)
+        return self.Slice(top, ints(m - 1), ints(m))
+
+    def join_runs(self, join: str, rows: str, inputs: np.ndarray, counts: np.ndarray) -> str:
+        """Rows that each reduce their next `counts` of `inputs`. Those of like size go together."""
+        inputs = inputs.astype(np.int64)
+        starts = counts.cumsum() - counts
+        if counts.max() == 1:
+            return self.Gather(rows, self.packed(inputs))
+        buckets = np.ceil(np.log(counts) / np.log(1.5))
+        parts = []
+        for bucket in np.unique(buckets):
+            start = starts[buckets == bucket]
+            count = counts[buckets == bucket]
+            table = inputs[start + np.minimum(np.arange(count.max())[:, None], count - 1)]
+            gathered = self.Gather(rows, self.packed(table))
+            parts.append(getattr(self, join)(gathered, axes=[0], keepdims=0))
+        places = np.argsort(np.argsort(buckets, kind="stable"))
+        return self.Gather(self.Concat(*parts, axis=0), self.packed(places))
 
     def total(self, columns: str, height: int) -> str:
         """Each float32 column's sum, as a product: onnxruntime sums down columns slowly."""

@@ -1,5 +1,7 @@
 """The "grid" form: the certified grid of `predict`, with the scores form behind it."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from voronet.core.codebook import Codebook
@@ -10,14 +12,29 @@ from voronet.export.onnx import costs
 from voronet.export.onnx.embedding import embed
 from voronet.export.onnx.graph import Graph, Rows, ints
 from voronet.export.onnx.scores import Scores
+from voronet.search.base_points import VoteQuery
 from voronet.search.grid.build import Budget, build_grid
 
-MOST_DIMENSIONS = 3
+_MOST_DIMENSIONS = 3
+_MOST_NEIGHBOURS = 32
 
 
-def _budget(n: int, d: int) -> Budget:
+def obstacle(book: Codebook, outputs: Collection[str]) -> str | None:
+    """Why this form cannot serve, if it cannot."""
+    if (d := book.sites.shape[1]) > _MOST_DIMENSIONS:
+        return f"takes up to {_MOST_DIMENSIONS} dimensions, not {d}"
+    if (k := book.vote.n_neighbors) > _MOST_NEIGHBOURS:
+        return f"takes up to {_MOST_NEIGHBOURS} neighbours, not {k}"
+    if not book.embedding.metric.has_planar_bisectors:
+        return f"does not take the {book.metric} metric"
+    if len(outputs) or book.vote.max_distance is not None:
+        return "finds labels without their distances, so it has no other outputs and no outliers"
+    return None
+
+
+def _budget(n: int, d: int, k: int) -> Budget:
     """Coarser than the grid of `predict`, for a small file, and with lists of one length."""
-    length = costs.GRID_LIST_LENGTH[d]
+    length = costs.GRID_LIST_LENGTH[d] + round(costs.GRID_LIST_GROWTH[d] * (k - 1))
     return Budget(
         top_bits=min(n.bit_length() + 3, 20),
         step=costs.GRID_STEP_BITS[d],
@@ -37,15 +54,18 @@ class GridLookup:
     answer, then the classes, then the lists of candidates, then the subtables.
     """
 
-    def __init__(self, g: Graph, book: Codebook, condensed: bool) -> None:
+    def __init__(self, g: Graph, book: Codebook) -> None:
         self.g = g
-        self.scores = Scores(g, book, condensed)
+        self.scores = Scores(g, book)
         self.embedding, points, weights = book.search_space
         n, self.d = points.shape
-        self.grid = build_grid(points, book.codes, _budget(n, self.d), weights=weights)
+        self.k = book.vote.n_neighbors
+        quorum = VoteQuery.of(book.vote, self.embedding.metric, len(book.classes)).quorum
+        budget = _budget(n, self.d, self.k)
+        self.grid = build_grid(points, book.codes, budget, None, weights, self.k, quorum)
         self.scales = self.grid.scale * (np.ones(self.d) if weights is None else weights)
         self.first_list = len(book.classes)
-        self.reach = self._add_reach(rival_gaps(book)) if condensed else None
+        self.reach = self._add_reach(rival_gaps(book)) if book.condensed else None
         self._add_tables(n)
 
     def _add_reach(self, gaps: np.ndarray) -> str:
@@ -61,7 +81,6 @@ class GridLookup:
     def _add_tables(self, n: int) -> None:
         g = self.g
         lists, numbers = np.unique(self.grid.lists, axis=0, return_inverse=True)
-        lists = np.where(lists < n, lists, lists[:, :1])
         self.first_subtable = self.first_list + len(lists)
         entries = self.grid.entries.astype(np.int64)
         at, count = np.divmod(-2 - entries, 16)
@@ -72,17 +91,19 @@ class GridLookup:
         self.entries = g.packed(entries, "grid")
 
         members = self.scores.groups.members.ravel()
-        place = np.empty(n, dtype=np.int64)
+        place = np.full(n + 1, len(members))  # spare lanes get an infinite point, after the rest
         place[members] = np.arange(len(members))
         self.lists = None
         if len(lists):
             self.lists = g.packed(place[lists], "candidates")
-            self.points = g.cast(self.scores.reranker.points, np.float64)
+            points = g.cast(self.scores.reranker.points, np.float64)
+            self.points = g.Pad(points, ints(0, 0, 1, 0), np.float64(np.inf))
 
     def classify(self, rows: Rows) -> str:
         """The class index of each of the user's rows, of which there must be one at least."""
-        width = self.scores.n_features
-        return self.g.classify_in_chunks(rows, width, costs.GRID_CHUNK_ROWS, self._classify_chunk)
+        width = self.scores.book.n_features
+        most = min(costs.GRID_CHUNK_ROWS, self.scores.tally.most_rows())
+        return self.g.classify_in_chunks(rows, width, most, self._classify_chunk)
 
     def _classify_chunk(self, given: Rows) -> str:
         g = self.g
@@ -153,7 +174,11 @@ class GridLookup:
         def work(places: str) -> str:
             listed = g.Gather(self.lists, g.Sub(g.pick(entries, places), np.int64(self.first_list)))
             some = g.Unsqueeze(g.cast(g.Gather(rows, places), np.float64), ints(1))
-            squares = self.scores.reranker.squares(g.Gather(self.points, listed), some)
+            squares = self.scores.reranker.measures(g.Gather(self.points, listed), some)
+            if self.k > 1:
+                least, at = g.smallest(squares, self.k)
+                codes = groups.class_at(g.Transpose(g.GatherElements(listed, at, axis=1)))
+                return self.scores.tally.winners(g.Transpose(least), codes)
             nearest = g.ArgMin(squares, axis=1)
             point = g.Reshape(g.GatherElements(listed, nearest, axis=1), ints(-1))
             answers = groups.class_of(g.Div(point, np.int64(groups.size)))

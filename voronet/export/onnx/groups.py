@@ -8,12 +8,13 @@ from voronet.export.onnx import costs, names
 from voronet.export.onnx.graph import Graph, ints
 
 
-def _cheapest_size(counts: np.ndarray, d: int) -> int:
+def _cheapest_size(counts: np.ndarray, d: int, measured: float) -> int:
     """The size of group that costs least, for classes of `counts` points."""
     checks = costs.GROUP_COST if counts.sum() < costs.MANY_POINTS else costs.GROUP_COST_OF_MANY
 
     def cost(size: int) -> float:
-        return np.ceil(counts / size).sum() * (size * (d + costs.POINT_COST) + checks)
+        scoring = np.ceil(counts / size).sum() * (size * (d + costs.POINT_COST) + checks)
+        return scoring + measured * size * (d * costs.MEASURE_COST + costs.MEASURED_POINT_COST)
 
     return min(costs.GROUP_SIZES, key=cost)
 
@@ -21,21 +22,25 @@ def _cheapest_size(counts: np.ndarray, d: int) -> int:
 class Groups:
     """`members` holds point numbers (groups, size); a class's last group repeats its last point.
 
-    A prefilter bounds a group by its largest residual, so points of like `residuals` go together.
+    A class's points stand in the order of their `keys`: a prefilter bounds a group by its largest
+    residual, so like ones go together. A row is likely to need `measured` groups in float64.
     """
 
-    def __init__(self, g: Graph, codes: np.ndarray, d: int, residuals: np.ndarray | None) -> None:
+    def __init__(
+        self, g: Graph, codes: np.ndarray, d: int, keys: np.ndarray | None, measured: float
+    ) -> None:
         self.g = g
         self.d = d
         counts = np.bincount(codes)
-        self.size = _cheapest_size(counts, d)
+        self.size = _cheapest_size(counts, d, measured)
         padded = counts + -counts % self.size
         code = np.repeat(np.arange(len(counts)), padded)
         rank = np.arange(len(code)) - (padded.cumsum() - padded)[code]
         places = (counts.cumsum() - counts)[code] + np.minimum(rank, counts[code] - 1)
-        order = np.lexsort((codes,) if residuals is None else (residuals, codes))
+        order = np.lexsort((codes,) if keys is None else (keys, codes))
         self.members = order[places].reshape(-1, self.size)
         self.classes = code[:: self.size]
+        self._fills = np.minimum(counts[code] - rank, self.size)[:: self.size]
         self._is_small = self.size <= costs.SMALL_GROUP and self.members.size <= 2048
 
     def chunk_rows(self) -> int:
@@ -51,6 +56,19 @@ class Groups:
 
     def class_of(self, groups: str) -> str:
         return self.g.pick(self.g.packed(self.classes, names.GROUP_CLASS), groups)
+
+    def class_at(self, places: str) -> str:
+        """The classes of the points at these places, of any shape, in the flattened `members`."""
+        g = self.g
+        groups = g.Div(g.Reshape(places, ints(-1)), np.int64(self.size))
+        return g.Reshape(self.class_of(groups), g.Shape(places))
+
+    def padding(self) -> str:
+        """For each of the `members`, infinity if it is a repeat and otherwise 0."""
+        g = self.g
+        fills = g.packed(self._fills[:, None].astype(np.int64), names.GROUP_FILL)
+        is_real = g.Less(np.arange(self.size, dtype=np.int64), fills)
+        return g.Where(is_real, np.float64(0), np.float64(np.inf))
 
     def largest(self, values: np.ndarray) -> np.ndarray:
         """The largest of the points' `values` in each group, as a float32 column."""

@@ -49,28 +49,11 @@ def _run(g: Graph, network: Network, rows: str) -> str:
     counts = np.diff(links.indptr)
     inputs = 1 + links.indices + np.where(links.data < 0, network.n_planes, 0)
     inputs = np.insert(inputs, links.indptr[:-1][counts == 0], 0)
-    cells = _layer(g, "ReduceMin", g.Concat(*signals, axis=0), inputs, np.maximum(counts, 1))
+    cells = g.join_runs("ReduceMin", g.Concat(*signals, axis=0), inputs, np.maximum(counts, 1))
 
     starts = np.flatnonzero(np.diff(network.cell_class, prepend=-1))
     if network.needs_or_layer:
         counts = np.diff(starts, append=network.n_cells)
-        cells = _layer(g, "ReduceMax", cells, np.arange(network.n_cells), counts)
+        cells = g.join_runs("ReduceMax", cells, np.arange(network.n_cells), counts)
     first = g.ArgMax(g.cast(g.Concat(cells, always, axis=0), np.int32), axis=0, keepdims=0)
     return g.pick(g.packed(np.append(network.cell_class[starts], default)), first)
-
-
-def _layer(g: Graph, join: str, signals: str, inputs: np.ndarray, counts: np.ndarray) -> str:
-    """Units that each join their next `counts` of `inputs`. Those of like size go together."""
-    inputs = inputs.astype(np.int64)
-    starts = counts.cumsum() - counts
-    if counts.max() == 1:
-        return g.Gather(signals, g.packed(inputs))
-    buckets = np.ceil(np.log(counts) / np.log(1.5))
-    parts = []
-    for bucket in np.unique(buckets):
-        start = starts[buckets == bucket]
-        count = counts[buckets == bucket]
-        table = inputs[start + np.minimum(np.arange(count.max())[:, None], count - 1)]
-        parts.append(getattr(g, join)(g.Gather(signals, g.packed(table)), axes=[0], keepdims=0))
-    places = np.argsort(np.argsort(buckets, kind="stable"))
-    return g.Gather(g.Concat(*parts, axis=0), g.packed(places))

@@ -15,9 +15,11 @@ import onnxruntime
 from voronet.core import validation
 from voronet.core.codebook import Codebook
 from voronet.core.integer_codebook import INT16, WHOLE_NUMBERS
+from voronet.core.labels import with_label
 from voronet.core.summary import Summary
 from voronet.core.validation import FLOAT32, FLOAT64
-from voronet.export.onnx import checksum, names
+from voronet.core.vote import Calibration, Vote
+from voronet.export.onnx import checksum, metadata, names
 from voronet.io.atomic import FilePath
 from voronet.io.vnet.migrations import version_1_estimate
 
@@ -38,12 +40,14 @@ class OnnxFile:
             self._session = onnxruntime.InferenceSession(
                 content, options, ["CPUExecutionProvider"], enable_fallback=0
             )
-            metadata = self._session.get_modelmeta().custom_metadata_map
-            self.form = metadata[names.FORM]
-            self._summary = _read_summary(json.loads(metadata[names.SUMMARY]))
-            self.classes = validation.as_labels(json.loads(metadata[names.CLASSES]))
+            self.outputs = [output.name for output in self._session.get_outputs()]
+            self.metadata = metadata.read(self._session.get_modelmeta().custom_metadata_map)
+            self.form = self.metadata[names.FORM]
+            self._summary = _read_summary(json.loads(self.metadata[names.SUMMARY]))
+            self.vote = _read_vote(self._summary, self.metadata.get(names.CALIBRATION))
+            self.classes = validation.as_labels(json.loads(self.metadata[names.CLASSES]))
             self.n_features = self._summary.features
-            features = json.loads(metadata[names.FEATURE_NAMES])
+            features = json.loads(self.metadata[names.FEATURE_NAMES])
             self.feature_names = validation.as_names(features, self.n_features)
             self.dtype = validation.as_dtype(self._summary.dtype, (FLOAT32, FLOAT64, INT16))
 
@@ -61,6 +65,13 @@ class OnnxFile:
         except Exception as error:  # onnxruntime's errors share no narrower base
             problem = "damaged, or not an ONNX file that voronet wrote"
             raise ValueError(f"{self._name}: {problem}") from error
+
+    @property
+    def answers(self) -> np.ndarray:
+        """As `Codebook.answers`."""
+        if self.vote.max_distance is None:
+            return self.classes
+        return with_label(self.classes, self.vote.outlier_label)
 
     def summary(self) -> Summary:
         return self._summary
@@ -83,7 +94,7 @@ class OnnxFile:
             return None
         with self.guarded():
             graph = onnx.load_model_from_string(self._content).graph
-            return _read_codebook(graph, self.classes, str(self._summary.metric))
+            return _read_codebook(graph, self.classes, str(self._summary.metric), self.vote)
 
 
 def stored_tensors(graph: "onnx.GraphProto") -> dict[str, "onnx.TensorProto"]:
@@ -108,13 +119,26 @@ def _read_summary(stated: dict[str, Any]) -> Summary:
     return Summary.from_dict(stated)
 
 
-def _read_codebook(graph: "onnx.GraphProto", classes: np.ndarray, metric: str) -> Codebook:
+def _read_vote(summary: Summary, stated: str | None) -> Vote:
+    calibration = Calibration(**json.loads(stated)) if stated else None
+    outliers = summary.max_distance, summary.outlier_label
+    return Vote(summary.n_neighbors, summary.weights, *outliers, calibration)
+
+
+def _read_codebook(
+    graph: "onnx.GraphProto", classes: np.ndarray, metric: str, vote: Vote
+) -> Codebook:
     from onnx.numpy_helper import to_array
 
     tensors = stored_tensors(graph)
     points = to_array(tensors[names.POINTS])
     groups = to_array(tensors[names.GROUP_CLASS]).astype(np.int64)
-    labels = classes[np.repeat(groups, len(points) // len(groups))]
+    size = len(points) // len(groups)
+    labels = classes[np.repeat(groups, size)]
+    real: slice | np.ndarray = slice(None)
+    if names.GROUP_FILL in tensors:
+        real = (np.arange(size) < to_array(tensors[names.GROUP_FILL])).ravel()
+    table_rows = to_array(tensors[names.TABLE_ROWS])[real] if names.TABLE_ROWS in tensors else None
     present = tensors.keys() & {names.MINUS_SHIFT, names.MATRIX, names.OFFSET}
     parts = {name: to_array(tensors[name]) for name in present}
     if names.MATRIX in parts and _is_halved(graph):
@@ -122,14 +146,16 @@ def _read_codebook(graph: "onnx.GraphProto", classes: np.ndarray, metric: str) -
     # Rows are mapped inside the loop over chunks. Outside it, only points that need it are.
     maps_points = any(present & set(node.input) for node in _nodes(graph, into_loops=False))
     return Codebook(
-        points,
-        labels,
+        points[real],
+        labels[real],
         shift=-parts[names.MINUS_SHIFT] if names.MINUS_SHIFT in parts else None,
         matrix=parts.get(names.MATRIX),
         offset=parts.get(names.OFFSET),
         mapped=bool(present) and not maps_points,
         metric=metric,
         classes=classes,
+        vote=vote,
+        table_rows=table_rows,
     )
 
 

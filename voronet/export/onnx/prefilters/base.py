@@ -42,16 +42,17 @@ class CostEstimate(NamedTuple):
 class QuerySample:
     """Some of the points in their frame as `rows`, and others as the `points` to search."""
 
-    def __init__(self, frame: FilterFrame, codes: np.ndarray) -> None:
+    def __init__(self, frame: FilterFrame, codes: np.ndarray, majority: int) -> None:
         self.frame = frame
         n, d = frame.points.shape
         most = min(_SAMPLE_POINTS, _SAMPLE_VALUES // d)
         picks = np.random.default_rng(0).permutation(n)[:most]
         self.rows, self.points = np.split(frame.placed(picks), [_SAMPLE_ROWS])
         self._classes = codes[picks[_SAMPLE_ROWS:]]
+        self._majority = min(majority, len(self.points))
 
     def unsure(self, most: np.ndarray, least: np.ndarray) -> float:
         """The share of rows that bounds on their scores (rows, points) leave in several classes."""
-        best = least.argmax(axis=1)[:, None]
+        best = least.argpartition(-self._majority, axis=1)[:, [-self._majority]]
         near = most >= np.take_along_axis(least, best, axis=1)
         return (near & (self._classes != self._classes[best])).any(axis=1).mean()
