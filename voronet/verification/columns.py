@@ -102,4 +102,4 @@ def _are_valid(parts: list[Numeric | Categorical], cells: np.ndarray) -> np.ndar
         part.apply(cells) if isinstance(part, Numeric) else part.values[part.entries(cells)]
         for part in parts
     ]
-    return np.isfinite(values).all(axis=0)
+    return np.isfinite(np.sum(values, axis=0))
