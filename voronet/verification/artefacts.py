@@ -12,7 +12,7 @@ from voronet.compiler import load
 from voronet.core import validation
 from voronet.core.codebook import Codebook
 from voronet.core.integer_codebook import INT16, WHOLE_NUMBERS, IntegerCodebook
-from voronet.core.labels import as_plain, with_label
+from voronet.core.labels import as_plain
 from voronet.core.network import Network
 from voronet.core.precision import CONDENSED_DIMENSIONS, NO_CLASS, OUTLIER
 from voronet.core.summary import Summary
@@ -38,7 +38,7 @@ class Artefact:
     is_network: bool
     columns: NumberColumns
     altered: bool = False  # whether it is an ONNX file that fails its checksum
-    outputs: Mapping[str, Run] = field(default_factory=dict)  # an ONNX file's further ones
+    outputs: Mapping[str, Run] = field(default_factory=dict)  # an ONNX file's, by name
 
     @property
     def n_features(self) -> int:
@@ -132,7 +132,7 @@ def _from_onnx(content: bytes, name: str) -> Artefact:
     stage = getattr(file, "inputs", None)
     outlier_code = _outlier_code(summary, classes)
     rejects = summary.max_distance is not None
-    answers = with_label(classes, summary.outlier_label) if rejects else classes
+    answers = file.answers
 
     def outputs(table: np.ndarray, *wanted: str) -> list[np.ndarray]:
         with file.guarded():
@@ -162,7 +162,7 @@ def _from_onnx(content: bytes, name: str) -> Artefact:
         is_network=file.form == "layers",
         columns=columns_of(stage),
         altered=file.altered,
-        outputs={each.name: output(each.name) for each in file._session.get_outputs()},
+        outputs={name: output(name) for name in file.outputs},
     )
 
 

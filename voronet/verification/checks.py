@@ -10,13 +10,14 @@ from voronet.core.codebook import Codebook
 from voronet.core.precision import digest
 from voronet.core.provenance import Keeps
 from voronet.core.summary import Summary
+from voronet.export.onnx.names import NEIGHBORS
 from voronet.support.choices import VERIFY_AGAINST
 from voronet.support.parameters import require_choice, require_count
 from voronet.verification import references
 from voronet.verification.artefacts import Artefact, Stored, open_artefact
 from voronet.verification.audit import Audit
 from voronet.verification.oracles import NearestPointOracle, Oracle
-from voronet.verification.outputs import NEIGHBORS, OUTPUTS
+from voronet.verification.outputs import OUTPUTS
 from voronet.verification.report import Check, Verification
 
 _SOURCE = "name the .vnet that it was exported from as source (--source)"
@@ -125,6 +126,8 @@ def _trusting(source: Any, subject: Artefact) -> Artefact:
     ours, theirs = _claim(subject.summary), _claim(origin.summary)
     if ours != theirs:
         raise ValueError(f"source is another model: it keeps {theirs}, and the artefact {ours}")
+    if origin.outputs and (lacking := subject.outputs.keys() - origin.outputs.keys()):
+        raise ValueError(f"source lacks the output {min(lacking)!r}; {_SOURCE}")
     return replace(subject, stored=origin.stored, columns=origin.columns)
 
 

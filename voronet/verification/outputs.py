@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from voronet.core.vote import Calibration
+from voronet.export.onnx import names
 from voronet.verification.ballots import Ballot, Tolerance
 from voronet.verification.oracles import Finding, NearestPointOracle
 from voronet.verification.report import FAULT
 
-NEIGHBORS = "neighbors"
 _PRINTED = 1e-6  # the rounding of an output that is float32, with room for a sum of them
 
 
@@ -97,8 +97,8 @@ def _are_close(given: np.ndarray, due: np.ndarray, ballot: Ballot, tolerance: To
 
 
 OUTPUTS = {
-    "probabilities": (_probabilities, "are not the oracle's, or not largest at the label"),
-    "class_distances": (_class_distances, "are not those to each class's nearest base point"),
-    NEIGHBORS: (_neighbors, "are not the rows of the nearest base points, in order"),
-    "neighbor_distances": (_neighbor_distances, "are not those to the nearest base points"),
+    names.PROBABILITIES: (_probabilities, "are not those due, or not largest at the label"),
+    names.CLASS_DISTANCES: (_class_distances, "are not those to each class's nearest base point"),
+    names.NEIGHBORS: (_neighbors, "are not the rows of the nearest base points, in order"),
+    names.NEIGHBOR_DISTANCES: (_neighbor_distances, "are not those to the nearest base points"),
 }
