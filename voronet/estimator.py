@@ -5,10 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
 
 from voronet.compiler import compile, convert
 from voronet.core.codebook import Codebook
-from voronet.core.embedding import EUCLIDEAN, METRICS
+from voronet.core.embedding import METRICS
+from voronet.model import Model
+from voronet.prototypes.soft_neighbour import SoftNeighbour
 from voronet.core.scaling import standardiser
 from voronet.prototypes import LVQ, inputs
 from voronet.prototypes.frame import restored
@@ -24,12 +27,17 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
     ----------
     n_prototypes : int or "auto", optional
         Train at most this many prototypes; "auto" chooses the number on held-out rows. By default
-        nothing is trained, and the answers are exactly those of 1-NN.
+        nothing is trained, and the answers are exactly those of k-NN.
     method : str
         As for `LVQ`. Like `init`, it matters only with `n_prototypes`.
     init : "kmeans", "som" or "sample"
-    metric : "euclidean" or "cosine"
-        Prototypes are Euclidean only.
+    n_neighbors : int
+    weights : "uniform" or "distance"
+        As for `compile`. Prototypes take one neighbour.
+    metric : "euclidean", "cosine" or "manhattan"
+        Prototypes take the first two.
+    max_distance, reject_rate, outlier_label : optional
+        As for `Model.with_outliers`. With prototypes, `reject_rate` is that of the training rows.
     scale : bool
         Standardise the features. The scaling is part of the model, which takes unscaled rows.
     minimize : "training" or "accuracy", optional
@@ -71,6 +79,11 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         random_state: Any = 0,
         n_jobs: int | None = None,
         keep_classes: bool = True,
+        n_neighbors: int = 1,
+        weights: str = "uniform",
+        max_distance: float | None = None,
+        reject_rate: float | None = None,
+        outlier_label: Any = None,
     ) -> None:
         self.n_prototypes = n_prototypes
         self.method = method
@@ -83,6 +96,11 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.keep_classes = keep_classes
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.max_distance = max_distance
+        self.reject_rate = reject_rate
+        self.outlier_label = outlier_label
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train the prototypes, if any, and compile the model."""
@@ -99,12 +117,9 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         rows, labels = inputs.checked_table(self, X, y, reset=True)
         if self.minimize == "accuracy" and len(rows) == 1:
             raise ValueError("minimize='accuracy' leaves rows out to judge by, but X has 1 sample")
-        if self.n_prototypes is None:
-            # `rows` has lost a frame's column names.
-            model = compile(X, labels, metric=self.metric, scale=bool(self.scale))
-        else:
-            model = convert(self._prototypes(rows, labels))
+        model = self._compile(X, rows, labels)
         codebook = model.codebook
+        assert codebook is not None
         if self.minimize is not None:
             model = model.minimize(
                 rows,
@@ -117,22 +132,46 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
                 n_jobs=self.n_jobs,
             )
         self.model_, self.codebook_, self.classes_ = model, codebook, model.classes
+        self._soft: Any = None
+        if self.minimize is None:
+            self._soft = SoftNeighbour(codebook, rows, labels) if self._is_one_nn else model
         return self
+
+    @property
+    def _is_one_nn(self) -> bool:
+        return self.n_prototypes is None and self.n_neighbors == 1
+
+    def _compile(self, X: Any, rows: np.ndarray, labels: np.ndarray) -> Model:
+        """`rows` have lost the column names of the frame `X`."""
+        outliers = {"reject_rate": self.reject_rate, "outlier_label": self.outlier_label}
+        if self.n_prototypes is None:
+            return compile(
+                X,
+                labels,
+                n_neighbors=self.n_neighbors,
+                weights=self.weights,
+                metric=self.metric,
+                scale=bool(self.scale),
+                max_distance=self.max_distance,
+                **outliers,
+            )
+        model = convert(self._prototypes(rows, labels))
+        if self.max_distance is None and all(value is None for value in outliers.values()):
+            return model
+        known = None if self.reject_rate is None else rows
+        return model.with_outliers(self.max_distance, X=known, **outliers)
 
     def _prototypes(self, rows: np.ndarray, labels: np.ndarray) -> Codebook:
         require_choice("init", self.init, LVQ_INITS)
-        if METRICS[self.metric] is not EUCLIDEAN:
-            raise ValueError(
-                f"prototypes are trained for metric='euclidean', not {self.metric!r}; scale the "
-                "rows to unit length, for training and prediction, and leave metric out"
-            )
+        if self.n_neighbors != 1:
+            raise ValueError("prototypes are trained for one neighbour; leave n_neighbors out")
         n: Any = None if self.n_prototypes == "auto" else self.n_prototypes
-        lvq = LVQ(n, self.method, self.init, self.random_state)
+        lvq = LVQ(n, self.method, self.init, self.random_state, metric=self.metric)
         names = inputs.feature_names(self)
         if not self.scale:
             return replace(lvq.fit(rows, labels).codebook_, feature_names=names)
-        scaling = standardiser(rows)
-        book = lvq.fit(scaling.apply(rows), labels).codebook_
+        scaling = standardiser(rows, self.metric)
+        book = lvq.fit(scaling.affine(rows), labels).codebook_
         return replace(
             book,
             points=restored(scaling, book.points),
@@ -146,3 +185,19 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         """The label of each row."""
         rows = inputs.checked_rows(self, X, reset=False)
         return self.model_.predict(rows, n_jobs=self.n_jobs)
+
+    def _has_probabilities(self) -> bool:
+        if self.minimize is not None:
+            raise AttributeError("a minimised network gives labels only; leave minimize out")
+        return True
+
+    @available_if(_has_probabilities)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability: a vote's share, or else calibrated on held-out rows."""
+        rows = inputs.checked_rows(self, X, reset=False)
+        return self._soft.predict_proba(rows, self.n_jobs)
+
+    @available_if(_has_probabilities)
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The logarithms of `predict_proba`; for two classes, the second one's log-odds."""
+        return inputs.decision_values(self.predict_proba(X))

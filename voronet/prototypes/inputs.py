@@ -12,7 +12,7 @@ from voronet.core.codebook import Codebook
 from voronet.core.embedding import Embedding
 from voronet.core.integers import require_integers_apart
 from voronet.core.precision import LARGEST_VALUE
-from voronet.search import Labeller, Searcher
+from voronet.search import Labeller, Outputs, Searcher
 from voronet.support import seeds
 
 
@@ -67,6 +67,24 @@ def feature_names(estimator: Any) -> frames.Names:
 def classify(book: Codebook, rows: np.ndarray) -> np.ndarray:
     """The codebook's exact label for each row; a tie goes to the first class."""
     return Labeller.of(book, Searcher.of(book)).label(rows)
+
+
+def outputs(book: Codebook) -> Outputs:
+    searcher = Searcher.of(book)
+    return Outputs(book, searcher, Labeller.of(book, searcher))
+
+
+def decision_values(probabilities: np.ndarray) -> np.ndarray:
+    """Log-probabilities, kept finite; for two classes, as scikit-learn asks, the log-odds alone."""
+    logs = np.log(probabilities.clip(min=np.finfo(float).tiny))
+    return logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs
+
+
+def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+    weights = validation.as_parameter("sample_weight", sample_weight, (n_rows,))
+    if weights.min() < 0 or not weights.any():
+        raise ValueError("no sample_weight may be negative, nor may all weights be zero")
+    return weights / weights.max()
 
 
 def generator(random_state: Any) -> np.random.Generator:

@@ -14,7 +14,7 @@ class LabelledRows(NamedTuple):
     rows: np.ndarray
     codes: np.ndarray
 
-    def take(self, which: np.ndarray) -> "LabelledRows":
+    def take(self, which: np.ndarray | slice) -> "LabelledRows":
         return LabelledRows(self.rows[which], self.codes[which])
 
     def joined(self, other: "LabelledRows") -> "LabelledRows":

@@ -44,6 +44,7 @@ def train(
             rates = options.rate * (1 - elapsed)
             drawn = _draw(cells, len(rates) * BATCH, rng)
             now = soft.descend(some, drawn, now, radii, moments, rates, beta, options.jitter)
+            now = options.constrained(now)
             advance(len(rates) / (batches * ROUNDS))
     return now
 

@@ -8,7 +8,9 @@ from sklearn.utils.metaestimators import available_if
 
 from voronet.core.codebook import Codebook
 from voronet.core.labels import class_indices
-from voronet.core.validation import as_labels
+from voronet.core.validation import RowError, as_labels
+from voronet.core.vote import Calibration, Vote
+from voronet.core.embedding import Embedding, Metric
 from voronet.prototypes import inputs
 from voronet.prototypes.frame import extent_of
 from voronet.prototypes.lvq import streaming, training
@@ -34,6 +36,8 @@ class LVQ(ClassifierMixin, BaseEstimator):
         The first rate, at most 0.1. It falls from there. The default depends on `method`.
     steps : int, optional
         How many rows training draws. The default grows with the table, up to a limit.
+    metric : "euclidean" or "cosine"
+        Under cosine, as for embeddings, the prototypes are of unit length.
     random_state : int, RandomState, Generator or None
 
     Attributes
@@ -61,6 +65,7 @@ class LVQ(ClassifierMixin, BaseEstimator):
         *,
         learning_rate: float | None = None,
         steps: int | None = None,
+        metric: str = "euclidean",
     ) -> None:
         self.n_prototypes = n_prototypes
         self.method = method
@@ -68,20 +73,37 @@ class LVQ(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.learning_rate = learning_rate
         self.steps = steps
+        self.metric = metric
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Place and train the prototypes."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Place and train the prototypes. A row is drawn as often as its `sample_weight` says."""
         rows, labels = inputs.checked_table(self, X, y, reset=True)
+        weights = None
+        if sample_weight is not None:
+            weights = inputs.checked_weights(sample_weight, len(rows))
+            rows, labels, weights = (part[weights > 0] for part in (rows, labels, weights))
         classes, codes = np.unique(labels, return_inverse=True)
         options = checked_options(self, classes)
+        rows = self._normalised(rows)
         rng = inputs.generator(self.random_state)
-        start, end = training.fit(rows, codes.astype(np.int32), options, rng)
+        start, end, calibration = training.fit(rows, codes.astype(np.int32), options, rng, weights)
+
+        def accuracy(book: Codebook) -> float:
+            return float(np.average(inputs.classify(book, rows) == labels, weights=weights))
+
         # Training judged by rounded distances; this judges by the ones that `predict` uses.
-        books = [self._codebook(classes, rows.dtype, *trained) for trained in (end, start)]
-        book = max(books, key=lambda book: np.sum(inputs.classify(book, rows) == labels))
+        books = [self._codebook(classes, rows.dtype, calibration, *each) for each in (end, start)]
+        book = max(books, key=accuracy)
         prototypes = LabelledRows(book.points, book.codes.astype(np.int32))
-        self._stream = streaming.Stream(prototypes, extent_of(rows, book.points))
+        self._stream = streaming.Stream(prototypes, extent_of(rows, book.points), calibration)
         return self._adopt(book)
+
+    def _normalised(self, rows: np.ndarray) -> np.ndarray:
+        embedding = Embedding(metric=Metric.named(self.metric))
+        units = embedding.apply(rows).astype(rows.dtype, copy=False)
+        if (is_zero := np.isnan(units[:, 0])).any():
+            raise RowError(int(is_zero.argmax()), None, embedding.fault)
+        return units
 
     def _is_online(self) -> bool:
         if self.method not in RULES:
@@ -102,26 +124,36 @@ class LVQ(ClassifierMixin, BaseEstimator):
         if not first:
             if classes is not None and not np.array_equal(known, self.classes_):
                 raise ValueError(f"classes must stay {self.classes_.tolist()}, as at first")
-            if not self.codebook_.embedding.is_identity:
+            if self.codebook_.embedding.is_affine:
                 raise ValueError("partial_fit cannot go on from a fit with method='gmlvq'")
             known = self.classes_
         options = checked_options(self, known)
         codes = class_indices(labels, known).astype(np.int32)
-        batch = LabelledRows(np.array(rows, dtype=float, order="C"), codes)
+        batch = LabelledRows(np.array(self._normalised(rows), dtype=float, order="C"), codes)
         if first:
             rng = inputs.generator(self.random_state)
             self._stream = streaming.begin(batch, options, len(known), rng)
         self._stream = streaming.proceed(self._stream, batch, options, len(known))
         dtype = rows.dtype if first else self.codebook_.dtype
-        return self._adopt(self._codebook(known, dtype, self._stream.prototypes, None))
+        stream = self._stream
+        return self._adopt(self._codebook(known, dtype, stream.calibration, stream.prototypes))
 
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row's nearest prototype; a tie goes to the first class."""
         rows = inputs.checked_rows(self, X, reset=False)
         return inputs.classify(self.codebook_, rows)
 
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability, calibrated on held-out rows. The largest is the label's."""
+        rows = inputs.checked_rows(self, X, reset=False)
+        return inputs.outputs(self.codebook_).probabilities(rows, None)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The logarithms of `predict_proba`; for two classes, the second one's log-odds."""
+        return inputs.decision_values(self.predict_proba(X))
+
     def _codebook(
-        self, classes: np.ndarray, dtype: np.dtype, prototypes: LabelledRows, matrix: Any
+        self, classes: np.ndarray, dtype: np.dtype, calibration: Calibration, prototypes: LabelledRows, matrix: Any = None
     ) -> Codebook:
         points, codes = prototypes
         return Codebook(
@@ -133,6 +165,8 @@ class LVQ(ClassifierMixin, BaseEstimator):
             classes=classes,
             feature_names=inputs.feature_names(self),
             dtype=dtype,
+            metric=self.metric,
+            vote=Vote(calibration=calibration),
         )
 
     def _adopt(self, codebook: Codebook) -> Self:

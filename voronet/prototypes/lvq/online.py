@@ -52,7 +52,7 @@ def train(
         for at in range(first, last, _CHUNK):
             rates = options.rate * (1 - np.arange(at, min(at + _CHUNK, last)) / steps)
             drawn = rng.integers(len(data.codes), size=len(rates))
-            now = follow(data, drawn, now, options, rates, own_rates, extent)
+            now = options.constrained(follow(data, drawn, now, options, rates, own_rates, extent))
             advance(len(rates) / steps)
         if (count := correct(sample, now).sum()) >= most:
             best, most = now, count

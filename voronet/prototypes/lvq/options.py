@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from voronet.core.codebook import Codebook
+from voronet.core.embedding import COSINE, Embedding
+from voronet.support.arrays import LabelledRows
 from voronet.core.labels import class_indices
 from voronet.core.validation import as_labels, as_rows
 from voronet.prototypes import inputs
@@ -28,11 +30,25 @@ class LVQOptions(NamedTuple):
     codes: np.ndarray | None = None  # its classes, if it has any
     inverse_temperature: float = CANDIDATES[0][0]
     jitter: float = CANDIDATES[0][1]
+    sphere: tuple[np.ndarray, float] | None = None  # for cosine: the unit sphere, in the frame
+
+    def constrained(self, prototypes: LabelledRows) -> LabelledRows:
+        """The prototypes projected onto the `sphere`, if there is one."""
+        if self.sphere is None:
+            return prototypes
+        centre, radius = self.sphere
+        units = Embedding(centre, metric=COSINE).apply(prototypes.rows)
+        units[np.isnan(units)] = units.shape[1] ** -0.5  # the centre itself has no direction
+        return prototypes._replace(rows=(centre + radius * units).astype(prototypes.rows.dtype))
 
 
 def checked_options(lvq: Any, classes: np.ndarray) -> LVQOptions:
     """The options of an LVQ that has recorded its table's columns."""
     require_choice("method", lvq.method, LVQ_METHODS)
+    require_choice("metric", lvq.metric, ("euclidean", "cosine"))
+    is_cosine = lvq.metric == COSINE.name
+    if is_cosine and lvq.method == "gmlvq":
+        raise ValueError("method='gmlvq' learns its own metric; leave metric out")
     if lvq.method == "gmlvq" and lvq.n_features_in_ > _WIDEST_MATRIX:
         raise ValueError(
             f"method='gmlvq' takes at most {_WIDEST_MATRIX} features, not {lvq.n_features_in_}; "
@@ -46,6 +62,8 @@ def checked_options(lvq: Any, classes: np.ndarray) -> LVQOptions:
     if steps is not None:
         require_count("steps", steps, least=0)
     options = LVQOptions(lvq.method, float(rate), n and int(n), steps and int(steps))
+    if is_cosine:
+        options = options._replace(sphere=(np.zeros(lvq.n_features_in_), 1.0))
     if isinstance(lvq.init, str):
         require_choice("init", lvq.init, LVQ_INITS)
         options = options._replace(init=lvq.init)
@@ -54,6 +72,7 @@ def checked_options(lvq: Any, classes: np.ndarray) -> LVQOptions:
         if n not in (None, len(points)):
             raise ValueError(f"init has {len(points)} points, not {n}; leave n_prototypes out")
         n = len(points)
+        points = options.constrained(LabelledRows(points, np.zeros(n))).rows
         options = options._replace(n=n, points=points, codes=codes)
     if n is not None and n < len(classes):
         raise ValueError(f"n_prototypes must be at least {len(classes)}, one a class, not {n}")
@@ -83,8 +102,8 @@ def _points_and_labels(init: Any, classes: np.ndarray) -> tuple[Any, Any]:
         return init[0], as_labels(init[1])
     if not isinstance(init, Codebook):
         return init, None
-    if not init.embedding.is_identity:
-        raise ValueError("this codebook has a map or a metric; pass its points and labels")
+    if init.embedding.is_affine:
+        raise ValueError("this codebook has an affine map; pass its points and labels")
     numbered = np.array_equal(init.labels, np.arange(len(init.labels)))
     is_encoder = numbered and not np.array_equal(init.labels, classes)
     return init.points, None if is_encoder else init.labels

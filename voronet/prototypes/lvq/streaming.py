@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from voronet.core.precision import LARGEST_VALUE
+from voronet.core.vote import Calibration
+from voronet.prototypes.calibration import ENOUGH_ROWS, calibrate, class_distances
 from voronet.prototypes.distances import correct
 from voronet.prototypes.frame import extent_of
 from voronet.prototypes.lvq import online, training
 from voronet.prototypes.lvq.options import LVQOptions
 from voronet.prototypes.settings import HALF_LIFE
-from voronet.support.arrays import LabelledRows
+from voronet.support.arrays import LabelledRows, thinned
 
 
 class Stream(NamedTuple):
@@ -18,6 +20,10 @@ class Stream(NamedTuple):
 
     prototypes: LabelledRows
     extent: np.ndarray  # of the rows so far and the first prototypes
+    calibration: Calibration
+    # Class distances of recent rows, measured before they were learnt from.
+    recent: LabelledRows | None = None
+    n_rows: int = 0
     own_rates: np.ndarray = np.empty(0)  # OLVQ1's, for the first so many prototypes
     decay: float = 1.0  # the first rate over the present one
 
@@ -28,8 +34,8 @@ def begin(
     """Place prototypes among the first rows, leaving room for the classes still to come."""
     absent = n_classes - len(np.unique(batch.codes))
     placing = options._replace(n=options.n and options.n - absent, steps=0)
-    start, _ = training.fit(*batch, placing, rng)
-    return Stream(start.prototypes, extent_of(start.prototypes.rows))
+    start, _, calibration = training.fit(*batch, placing, rng)
+    return Stream(start.prototypes, extent_of(start.prototypes.rows), calibration)
 
 
 def proceed(stream: Stream, batch: LabelledRows, options: LVQOptions, n_classes: int) -> Stream:
@@ -42,7 +48,23 @@ def proceed(stream: Stream, batch: LabelledRows, options: LVQOptions, n_classes:
     extent = extent_of(stream.extent, batch.rows)
     end = online.follow(batch, drawn, start, options, options.rate / decay[:-1], own_rates, extent)
     np.clip(end.rows, -LARGEST_VALUE, LARGEST_VALUE, out=end.rows)
-    return Stream(end, extent, own_rates, decay[-1])
+    stream = _recalibrated(stream, batch, n_classes)
+    end = options.constrained(end)
+    return stream._replace(prototypes=end, extent=extent, own_rates=own_rates, decay=decay[-1])
+
+
+def _recalibrated(stream: Stream, batch: LabelledRows, n_classes: int) -> Stream:
+    """Prequential calibration: fitted again each time that the rows have doubled."""
+    n_rows = stream.n_rows + len(batch.codes)
+    if not stream.n_rows:  # the prototypes were placed on this batch
+        return stream._replace(n_rows=n_rows)
+    rows, codes = (thinned(part, ENOUGH_ROWS) for part in batch)
+    recent = LabelledRows(class_distances(stream.prototypes, rows, n_classes), codes)
+    if stream.recent is not None:
+        recent = stream.recent.joined(recent).take(np.s_[-2 * ENOUGH_ROWS :])
+    if n_rows.bit_length() > stream.n_rows.bit_length():
+        stream = stream._replace(calibration=calibrate(*recent))
+    return stream._replace(recent=recent, n_rows=n_rows)
 
 
 def _grown(start: LabelledRows, batch: LabelledRows, most: int, n_classes: int) -> LabelledRows:

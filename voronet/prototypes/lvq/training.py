@@ -6,6 +6,11 @@ import numpy as np
 
 from voronet import progress
 from voronet.prototypes import settings, starts
+from voronet.core.vote import Calibration
+from voronet.prototypes.calibration import ENOUGH_ROWS, calibrate, class_distances
+from voronet.prototypes.cells import subsample
+from voronet.prototypes.lvq.weighting import WeightedRows
+from voronet.support.holdout import stratified_folds
 from voronet.prototypes.distances import correct
 from voronet.prototypes.frame import restored, training_frame
 from voronet.prototypes.lvq import Advance, annealing, effort, gmlvq, online
@@ -24,19 +29,28 @@ class Trained(NamedTuple):
 
 
 def fit(
-    rows: np.ndarray, codes: np.ndarray, options: LVQOptions, rng: np.random.Generator
-) -> tuple[Trained, Trained]:
-    """The prototypes at the start and after training, in the user's coordinates."""
+    rows: np.ndarray,
+    codes: np.ndarray,
+    options: LVQOptions,
+    rng: np.random.Generator,
+    weights: np.ndarray | None = None,
+) -> tuple[Trained, Trained, Calibration]:
+    """The prototypes at the start and after training, in the user's coordinates, and the
+    calibration of the latter."""
     given = [] if options.points is None else [options.points]
     units = None
     if options.method == "gmlvq":
         # The matrix is free to rescale features, and starts by evening them out.
         units = gmlvq.spreads(rows[sample_indices(len(rows), 20_000, rng)])
     frame, dtype = training_frame(rows, *given, units=units)
-    data = LabelledRows(frame.apply_as(rows, dtype), codes)
+    table = WeightedRows(LabelledRows(frame.apply_as(rows, dtype), codes), weights)
+    data = table.drawn()
+    scale = float(frame.linear(np.ones(rows.shape[1]))[0])
+    if options.sphere is not None:
+        options = options._replace(sphere=(frame.apply(options.sphere[0]), scale))
     if given:
         options = options._replace(points=frame.apply_as(given[0], dtype))
-    options = _select(data, options, rng)
+    options = _select(table, options, rng)
     start = _start(data, options, rng)
     with progress.bar("Training prototypes", _TICKS) as advance:
         end, matrix = _train(data, start, options, rng, lambda share: advance(int(_TICKS * share)))
@@ -44,18 +58,21 @@ def fit(
         end = annealing.catch_up(data, end, correct(data, start).sum(), options, rng)
     first = start._replace(rows=restored(frame, start.rows) if options.codes is None else given[0])
     last = end._replace(rows=restored(frame, end.rows))
+    distances, held_codes = _held_out_distances(table, options, rng)
     if matrix is None:
-        return Trained(first), Trained(last)
+        return Trained(first), Trained(last), calibrate(distances / scale, held_codes)
     identity = np.eye(len(matrix))
     first_matrix = identity if given else frame.linear(identity)
-    return Trained(first, first_matrix), Trained(last, frame.pull_back(matrix.T).T)
+    last_matrix = frame.pull_back(matrix.T).T
+    calibration = calibrate(distances, held_codes)
+    return Trained(first, first_matrix), Trained(last, last_matrix), calibration
 
 
 def _start(data: LabelledRows, options: LVQOptions, rng: np.random.Generator) -> LabelledRows:
     if options.points is None:
-        return starts.place(data, options.n or 1, options.init, rng)
+        return options.constrained(starts.place(data, options.n or 1, options.init, rng))
     if options.codes is None:
-        return starts.adopt(data, options.points, options.n or 1, rng)
+        return options.constrained(starts.adopt(data, options.points, options.n or 1, rng))
     return LabelledRows(options.points, options.codes)
 
 
@@ -75,8 +92,38 @@ def _train(
     return Trained(train(data, start, options, steps, rng, advance) if steps else start)
 
 
-def _select(data: LabelledRows, options: LVQOptions, rng: np.random.Generator) -> LVQOptions:
+def _trial(
+    training: LabelledRows, start: LabelledRows, options: LVQOptions, rng: np.random.Generator
+) -> Trained:
+    """A short run, which only tells what a full one would be like."""
+    steps = effort.trial_steps(options.method, len(training.codes), *start.rows.shape)
+    if options.steps is None or options.steps > steps:
+        options = options._replace(steps=steps)
+    return _train(training, start, options, rng)
+
+
+def _held_out_distances(
+    table: WeightedRows, options: LVQOptions, rng: np.random.Generator
+) -> LabelledRows:
+    """Rows' class distances to prototypes that were trained without them, and their classes."""
+    numbered = table.numbered
+    n_classes = int(numbered.codes.max()) + 1
+    found = LabelledRows(np.empty((0, n_classes)), numbered.codes[:0])
+    for held in stratified_folds(numbered.codes, settings.FOLDS, rng):
+        training = table.drawn(numbered.take(~held))
+        held_out = subsample(table.drawn(numbered.take(held)), 4 * ENOUGH_ROWS, rng)
+        end, matrix = _trial(training, _start(training, options, rng), options, rng)
+        rows = gmlvq.mapped(held_out, matrix).rows
+        distances = class_distances(gmlvq.mapped(end, matrix), rows, n_classes)
+        found = found.joined(LabelledRows(distances, held_out.codes))
+        if len(found.codes) >= ENOUGH_ROWS / 2:
+            break
+    return found
+
+
+def _select(table: WeightedRows, options: LVQOptions, rng: np.random.Generator) -> LVQOptions:
     """`options` with the size and the soft rule's hyperparameters chosen on held-out rows."""
+    data = table.data
     n_rows = len(data.codes)
     n_classes = len(np.unique(data.codes))
     if n_classes == 1:
@@ -86,12 +133,12 @@ def _select(data: LabelledRows, options: LVQOptions, rng: np.random.Generator) -
         budget /= 2
         most = min(n_rows // settings.ROWS_PER_PROTOTYPE, max(settings.LARGEST_SIZE, 4 * n_classes))
         sizes = [n_classes << k for k in range(max(1, (most // n_classes).bit_length()))]
-        options = _best(data, [options._replace(n=n) for n in sizes], rng, budget, slack=1)
+        options = _best(table, [options._replace(n=n) for n in sizes], rng, budget, slack=1)
     if options.method != "soft" or options.steps == 0 or n_rows < settings.FEWEST_TO_SELECT:
         return options
     candidates = [options._replace(inverse_temperature=b, jitter=j) for b, j in settings.CANDIDATES]
     if len(candidates) * effort.trial_cost(*_job(data, options)) <= budget:
-        return _best(data, candidates, rng, budget, slack=0.5)
+        return _best(table, candidates, rng, budget, slack=0.5)
     # Affordable trials would be too short to tell anything, so the final run gets their budget.
     return options._replace(steps=options.steps or effort.final_steps(*_job(data, options), budget))
 
@@ -103,13 +150,14 @@ def _job(data: LabelledRows, options: LVQOptions) -> tuple[str, int, int, int]:
 
 
 def _best(
-    data: LabelledRows,
+    table: WeightedRows,
     candidates: list[LVQOptions],
     rng: np.random.Generator,
     budget: float,
     slack: float,
 ) -> LVQOptions:
     def evaluate(training: LabelledRows, held_out: LabelledRows, alive: list[int]) -> list:
+        training, held_out = table.drawn(training), table.drawn(held_out)
         # Candidates share their start and their random rows, so less of a difference is chance.
         seed = rng.integers(2**63)
         placed = {}
@@ -117,15 +165,11 @@ def _best(
         for options in (candidates[k] for k in alive):
             if options.n not in placed:
                 placed[options.n] = _start(training, options, rng)
-            start = placed[options.n]
-            steps = effort.trial_steps(options.method, len(training.codes), *start.rows.shape)
-            if options.steps is None or options.steps > steps:
-                options = options._replace(steps=steps)
-            end, matrix = _train(training, start, options, np.random.default_rng(seed))
+            end, matrix = _trial(training, placed[options.n], options, np.random.default_rng(seed))
             right.append(correct(gmlvq.mapped(held_out, matrix), gmlvq.mapped(end, matrix)))
             advance(1)
         return right
 
-    shares = [effort.trial_cost(*_job(data, options)) / budget for options in candidates]
+    shares = [effort.trial_cost(*_job(table.data, options)) / budget for options in candidates]
     with progress.bar("Comparing settings") as advance:
-        return candidates[select_by_racing(data, shares, evaluate, rng, slack)]
+        return candidates[select_by_racing(table.numbered, shares, evaluate, rng, slack)]
