@@ -84,12 +84,12 @@ def test_a_searched_pipeline_converts_as_a_whole():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"metric": "manhattan"}, "metric"),
+        ({"metric": "chebyshev"}, "metric"),
         ({"scale": "no"}, "scale"),
         ({"n_prototypes": 0}, "n_prototypes"),
         ({"n_prototypes": "many"}, "n_prototypes"),
         ({"n_prototypes": 3, "init": X[:3]}, "init"),
-        ({"n_prototypes": 3, "metric": "cosine"}, "unit length"),
+        ({"n_prototypes": 3, "n_neighbors": 3}, "one neighbour"),
         ({"n_jobs": 0}, "n_jobs"),
         ({"max_units": 9}, "max_units needs"),
         ({"minimize": "training", "tolerance": 0.1}, "tolerance needs"),

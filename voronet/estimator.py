@@ -10,11 +10,11 @@ from sklearn.utils.metaestimators import available_if
 from voronet.compiler import compile, convert
 from voronet.core.codebook import Codebook
 from voronet.core.embedding import METRICS
-from voronet.model import Model
-from voronet.prototypes.soft_neighbour import SoftNeighbour
 from voronet.core.scaling import standardiser
+from voronet.model import Model
 from voronet.prototypes import LVQ, inputs
 from voronet.prototypes.frame import restored
+from voronet.prototypes.soft_neighbour import SoftNeighbour
 from voronet.support.choices import LVQ_INITS, MINIMIZE_KEEPS
 from voronet.support.parallel import check_jobs
 from voronet.support.parameters import require_choice

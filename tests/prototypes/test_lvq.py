@@ -37,7 +37,10 @@ AWKWARD = {
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("method", ["soft", "olvq1", "gmlvq"])
 def test_scikit_learn_checks(method):
-    results = check_estimator(LVQ(method=method, steps=300), on_fail=None)
+    # A weight of 2 is like two copies, but random draws tell them apart.
+    unlike = {"check_sample_weight_equivalence_on_dense_data": "training is stochastic"}
+    lvq = LVQ(method=method, steps=300)
+    results = check_estimator(lvq, expected_failed_checks=unlike, on_fail=None)
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 
 
@@ -198,7 +201,7 @@ def test_a_refused_batch_loses_nothing():
         ({"init": X[:3], "n_prototypes": 4}, "init has 3 points"),
         ({"init": (X[:3], [0, 1, 9])}, "label 9"),
         ({"init": (X[:3], [0, 1, 1])}, "no point of class 2"),
-        ({"init": Codebook(X[:3], metric="cosine")}, "a map or a metric"),
+        ({"init": Codebook(X[:3], shift=X[0])}, "an affine map"),
     ],
 )
 def test_bad_parameters_are_named(options, cause):

@@ -47,7 +47,8 @@ def test_where_trials_cost_too_much_the_final_run_gets_their_budget(monkeypatch)
     monkeypatch.setattr(settings, "FINAL_OPERATIONS", 4e7)
     monkeypatch.setattr(settings, "SELECTION_OPERATIONS", 4e7)
     LVQ(3).fit(*blobs(100))
-    [(_, _, options, _, _)] = runs
+    (_, _, options, _, _), *calibrating = runs
+    assert len(calibrating) == settings.FOLDS
     assert options.steps == pytest.approx(2 * effort.final_steps("soft", 100, 3, 4), abs=1)
 
 

@@ -183,7 +183,12 @@ def test_no_data_cells_cost_the_other_rows_little(name, value, cells):
         (index,) = stored.unpack(header, arrays.get, voronet.Codebook(points, y)).indexes
         answers = np.empty(len(Q), np.int64)
         costs_and_shares.append(
-            (bind_labels(index, base, VoteQuery(1, 1, 0, np.inf, int(y.max()) + 1), Q.dtype)(Q, answers), np.mean(answers >= 0))
+            (
+                bind_labels(index, base, VoteQuery(1, 1, 0, np.inf, int(y.max()) + 1), Q.dtype)(
+                    Q, answers
+                ),
+                np.mean(answers >= 0),
+            )
         )
     (clean_cycles, clean_share), (cycles, share) = costs_and_shares
     assert share > 0.8 * clean_share > 0

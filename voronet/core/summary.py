@@ -37,7 +37,9 @@ class Summary:
     rows: int | None  # base points given
     conflicts: int | None  # repeated points that had several labels, and took the majority
     relevant_points: int | None  # base points kept
-    network_built: bool  # if not, planes, cells, links and depth are upper bounds
+    network_built: (
+        bool  # if not, planes, cells, links and depth are upper bounds, or 0 if there is none
+    )
     planes: int
     cells: int
     links: int

@@ -1,5 +1,6 @@
 """The rule of labelled base points."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from voronet.core.network import Network
 from voronet.core.precision import stored_bytes
 from voronet.core.provenance import Keeps, Provenance
 from voronet.core.summary import Size
+from voronet.core.vote import Vote
 from voronet.outliers import with_outliers
 from voronet.rules.rule import Rule
 from voronet.search import Outputs, Plan, Searcher
@@ -47,9 +49,10 @@ class NearestRule(Rule):
         if (net := self._network) is not None:
             units = Size(size, net.n_planes, net.n_cells, net.n_links, net.depth)
         else:
-            from voronet.builder import size_bound
+            from voronet.builder import has_exact_network, size_bound
 
-            bounds = size_bound(np.bincount(book.codes), book.sites.shape[1])
+            shape = np.bincount(book.codes), book.sites.shape[1], book.vote.n_neighbors
+            bounds = size_bound(*shape) if has_exact_network(book) else (0, 0, 0)
             units = Size(size, *bounds, depth=2, network_built=False)
         return units._replace(metric=book.metric, points=len(book.points), vote=book.vote)
 
@@ -70,6 +73,8 @@ class NearestRule(Rule):
             return False
         moved = (rounded != points).any(axis=1)
         label = self.labeller.label
+        if not self.source.vote.is_nearest_label:  # a vote may be close without any rounding
+            label = NearestRule(replace(self.source, vote=Vote())).labeller.label
         return np.array_equal(label(rounded[moved]), label(points[moved]))
 
     def predict_proba(self, X: Any, n_jobs: int | None) -> np.ndarray:

@@ -7,10 +7,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from voronet.core.codebook import Codebook
+from voronet.core.embedding import Embedding, Metric
 from voronet.core.labels import class_indices
 from voronet.core.validation import RowError, as_labels
 from voronet.core.vote import Calibration, Vote
-from voronet.core.embedding import Embedding, Metric
 from voronet.prototypes import inputs
 from voronet.prototypes.frame import extent_of
 from voronet.prototypes.lvq import streaming, training
@@ -153,7 +153,12 @@ class LVQ(ClassifierMixin, BaseEstimator):
         return inputs.decision_values(self.predict_proba(X))
 
     def _codebook(
-        self, classes: np.ndarray, dtype: np.dtype, calibration: Calibration, prototypes: LabelledRows, matrix: Any = None
+        self,
+        classes: np.ndarray,
+        dtype: np.dtype,
+        calibration: Calibration,
+        prototypes: LabelledRows,
+        matrix: Any = None,
     ) -> Codebook:
         points, codes = prototypes
         return Codebook(

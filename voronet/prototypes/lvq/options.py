@@ -6,11 +6,11 @@ import numpy as np
 
 from voronet.core.codebook import Codebook
 from voronet.core.embedding import COSINE, Embedding
-from voronet.support.arrays import LabelledRows
 from voronet.core.labels import class_indices
 from voronet.core.validation import as_labels, as_rows
 from voronet.prototypes import inputs
 from voronet.prototypes.settings import CANDIDATES, FIRST_RATES
+from voronet.support.arrays import LabelledRows
 from voronet.support.choices import LVQ_INITS, LVQ_METHODS
 from voronet.support.parameters import require_choice, require_count, require_positive
 

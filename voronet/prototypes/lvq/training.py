@@ -5,18 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from voronet import progress
-from voronet.prototypes import settings, starts
 from voronet.core.vote import Calibration
+from voronet.prototypes import settings, starts
 from voronet.prototypes.calibration import ENOUGH_ROWS, calibrate, class_distances
 from voronet.prototypes.cells import subsample
-from voronet.prototypes.lvq.weighting import WeightedRows
-from voronet.support.holdout import stratified_folds
 from voronet.prototypes.distances import correct
 from voronet.prototypes.frame import restored, training_frame
 from voronet.prototypes.lvq import Advance, annealing, effort, gmlvq, online
 from voronet.prototypes.lvq.options import LVQOptions
 from voronet.prototypes.lvq.racing import select_by_racing
+from voronet.prototypes.lvq.weighting import WeightedRows
 from voronet.support.arrays import LabelledRows, sample_indices
+from voronet.support.holdout import stratified_folds
 
 _TICKS = 1_000_000
 
