@@ -14,7 +14,7 @@ from voronet.core.inputs import Categorical, InputStage, Normalisation, Numeric
 from voronet.core.inputs.cells import UNKNOWN
 from voronet.core.inputs.parts import SHORTEST_NORM
 from voronet.core.summary import Summary
-from voronet.export.onnx import names
+from voronet.export.onnx import metadata, names
 from voronet.export.onnx.graph import Graph, ints, typed
 from voronet.io.vnet.inputs import encode_stage
 from voronet.support.text import as_identifier, distinct_names
@@ -60,9 +60,7 @@ def prepend_stage(proto: onnx.ModelProto, stage: InputStage, summary: Summary) -
         names.SUMMARY: summary.as_dict(),
         names.INPUTS: encode_stage(stage),
     }
-    metadata = {entry.key: entry.value for entry in proto.metadata_props}
-    metadata |= {key: json.dumps(value) for key, value in stated.items()}
-    helper.set_model_props(proto, metadata)
+    metadata.update(proto, {key: json.dumps(value) for key, value in stated.items()})
 
 
 def _input_name(name: str, column: int) -> str:

@@ -21,6 +21,7 @@ from voronet.core.validation import FLOAT32, FLOAT64
 from voronet.core.vote import Calibration, Vote
 from voronet.export.onnx import checksum, metadata, names
 from voronet.io.atomic import FilePath
+from voronet.io.vnet.inputs import decode_stage
 from voronet.io.vnet.migrations import version_1_estimate
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ class OnnxFile:
             self.n_features = self._summary.features
             features = json.loads(self.metadata[names.FEATURE_NAMES])
             self.feature_names = validation.as_names(features, self.n_features)
+            stage = self.metadata.get(names.INPUTS)
+            self.inputs = None if stage is None else decode_stage(json.loads(stage))
             self.dtype = validation.as_dtype(self._summary.dtype, (FLOAT32, FLOAT64, INT16))
 
     @classmethod
@@ -84,7 +87,24 @@ class OnnxFile:
             return rows.astype(self.dtype, copy=False)
 
     def run(self, rows: np.ndarray, *outputs: str) -> list[np.ndarray]:
-        return self._session.run(outputs, {names.INPUT: rows})
+        """`outputs` for rows of the input's type or, with `inputs`, for any raw table."""
+        if self.inputs is None:
+            return self._session.run(outputs, {names.INPUT: rows})
+        return self._run_cells(self.inputs.cells(rows), *outputs)
+
+    def _run_cells(self, cells: np.ndarray, *outputs: str) -> list[np.ndarray]:
+        """As `run`, for what `InputStage.cells` gives."""
+        assert self.inputs is not None
+        numbers = self.as_input(cells)
+        if not self.inputs.vocabularies:
+            return self._session.run(outputs, {names.INPUT: numbers})
+        columns = list(numbers.T[:, :, None])
+        for column, categories in self.inputs.vocabularies.items():
+            unknown = max((*categories, *self.inputs.marks), key=len) + "?"
+            texts = np.array([*categories, "", unknown], dtype=object)  # an unknown one is -1
+            columns[column] = texts[np.nan_to_num(cells[:, [column]], nan=-2).astype(np.intp)]
+        given = (each.name for each in self._session.get_inputs())
+        return self._session.run(outputs, dict(zip(given, columns, strict=True)))
 
     def codebook(self) -> Codebook | None:
         """The base points and their map; None for the forms whose tables are not read back."""

@@ -54,13 +54,24 @@ class OnnxModel(OnnxFile):
                 f"{self._name} has no {name}; export a model of base points with "
                 f"outputs=[{name!r}] (--outputs {name})"
             )
-        rows = self.as_input(validation.as_rows(X, self.feature_names, self.n_features))
-        with self.guarded():
-            results = self.run(rows, names.CLASS_INDEX, *outputs)
-        if (invalid := results[0] == NO_CLASS).any():
+        wanted = names.CLASS_INDEX, *outputs
+        if self.inputs is None:
+            rows = self.as_input(validation.as_rows(X, self.feature_names, self.n_features))
+            with self.guarded():
+                results = self.run(rows, *wanted)
+            self._require_classes(results[0], rows, 0)
+            return results
+        pieces = []
+        for first, cells, features in self.inputs.pieces(X):
+            with self.guarded():
+                pieces.append(self._run_cells(cells, *wanted))
+            self._require_classes(pieces[-1][0], self.as_input(features), first)
+        return [np.concatenate(parts) for parts in zip(*pieces, strict=True)]
+
+    def _require_classes(self, codes: np.ndarray, rows: np.ndarray, first_row: int) -> None:
+        if (invalid := codes == NO_CLASS).any():
             row = int(invalid.argmax())
-            raise validation.RowError(row, None, self._fault(rows[row]))
-        return results
+            raise validation.RowError(first_row + row, None, self._fault(rows[row]))
 
     def _fault(self, row: np.ndarray) -> str:
         """Why a row that was finite as given has no class."""
