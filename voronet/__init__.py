@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from voronet.core.codebook import Codebook
     from voronet.core.network import Network
     from voronet.estimator import VoronoiClassifier
+    from voronet.fitting.api import fit
     from voronet.model import Model
     from voronet.prototypes import LVQ, SOM
     from voronet.tessellation import tessellate
@@ -22,6 +23,7 @@ __all__ = [
     "VoronoiClassifier",
     "compile",
     "convert",
+    "fit",
     "load",
     "tessellate",
     "verify",
@@ -37,6 +39,7 @@ _HOMES = {
     "VoronoiClassifier": "estimator",
     "compile": "compiler",
     "convert": "compiler",
+    "fit": "fitting.api",
     "load": "compiler",
     "tessellate": "tessellation",
     "verify": "verification",

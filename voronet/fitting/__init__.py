@@ -1,0 +1,1 @@
+"""From a raw table to the best model found. `api.fit` is the pipeline."""
