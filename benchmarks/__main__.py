@@ -9,7 +9,7 @@ import click
 from benchmarks import data
 from benchmarks.report import Report, machine
 
-SUITES = ("predict", "onnx", "memory", "noise", "growth", "prototypes", "lvq", "startup")
+SUITES = ("predict", "votes", "onnx", "memory", "noise", "growth", "prototypes", "lvq", "startup")
 SUITES += ("build", "minimize", "c", "features")
 
 
@@ -34,7 +34,8 @@ def main(suite: str, sets: tuple[str, ...], folder: Path | None, effort: float) 
     """Run a suite and print Markdown tables. It exits with 1 if voronet gives a wrong answer.
 
     \b
-    predict     Model.predict beside five libraries: batch sizes, cores, far rows, break-even
+    predict     Model.predict beside other libraries: batch sizes, cores, far rows, break-even
+    votes       five neighbours: labels, probabilities, neighbours, ONNX; memory (Linux)
     onnx        the ONNX file beside other exports: time, size, memory (Linux)
     memory      a million rows through each ONNX form (Linux)
     noise       uniform noise; SETS are sizes such as 20000x8

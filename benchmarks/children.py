@@ -53,6 +53,18 @@ def run_once(path: Path, Q: np.ndarray, rows: int) -> tuple[float, float, np.nda
     return after - before, max(beyond, 0), outputs[0][: len(Q)]
 
 
+def ask_once(path: Path, Q: np.ndarray, rows: int, query: str) -> float:
+    """The peak MB of one call of a saved model's method, beyond the input, output and model."""
+    ask = getattr(voronet.load(path).prepare(), query)
+    ask(Q)
+    batch = Q[np.arange(rows) % len(Q)]
+    before = megabytes("VmRSS")
+    forget_peak()
+    result = ask(batch)
+    outputs = result if isinstance(result, tuple) else (result,)
+    return max(megabytes("VmHWM") - before - sum(each.nbytes for each in outputs) / 1e6, 0)
+
+
 def forget_peak() -> None:
     Path("/proc/self/clear_refs").write_text("5")
 

@@ -22,11 +22,11 @@ def runner(model: bytes | str) -> Predict:
     return lambda Q, threads: opened(threads).run(["label"], {"X": Q})[0]
 
 
-def skl2onnx(X: np.ndarray, y: np.ndarray, **options: str) -> bytes:
+def skl2onnx(X: np.ndarray, y: np.ndarray, k: int = 1, **options: str) -> bytes:
     """skl2onnx's export, spared its dictionary of probabilities."""
     from skl2onnx import to_onnx
 
-    classifier = KNeighborsClassifier(1, algorithm="brute").fit(X, y)
+    classifier = KNeighborsClassifier(k, algorithm="brute").fit(X, y)
     return to_onnx(classifier, X[:1], options={"zipmap": False, **options}).SerializeToString()
 
 

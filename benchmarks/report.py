@@ -14,6 +14,8 @@ LIBRARIES = (
     "scikit-learn",
     "scipy",
     "pykdtree",
+    "pynanoflann",
+    "scikit-learn-intelex",
     "faiss-cpu",
     "skl2onnx",
 )

@@ -1,6 +1,7 @@
 """Which answers are right, by brute force in float64."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 SLACK = 1e-3  # float32 input: a point may be this much further, relatively, than the nearest
 
@@ -26,3 +27,20 @@ class Truth:
         """How many of the answers to the first rows are wrong."""
         given = answers[: len(self.right), None] == self.classes
         return int(np.sum(~(given & self.right[: len(given)]).any(axis=1)))
+
+
+class VoteTruth(Truth):
+    """The classes that can have the most of `k` votes, if rows within the slack trade places."""
+
+    def __init__(self, X: np.ndarray, y: np.ndarray, Q: np.ndarray, k: int) -> None:
+        self.classes, codes = np.unique(y, return_inverse=True)
+        right = []
+        for row in Q[: max(20, min(300, 10**9 // X.size))]:
+            (distances,) = cdist([row], X)
+            kth = np.partition(distances, k - 1)[k - 1]
+            sure, possible = (
+                np.bincount(codes[near], minlength=len(self.classes))
+                for near in (distances < kth / (1 + SLACK), distances <= kth * (1 + SLACK))
+            )
+            right.append(np.minimum(possible, sure + k - sure.sum()) >= max(sure.max(), 1))
+        self.right = np.array(right)

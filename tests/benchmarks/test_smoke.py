@@ -3,6 +3,7 @@ import sys
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from sklearn.neighbors import KNeighborsClassifier
 
 from benchmarks import contenders
 from benchmarks.__main__ import main
@@ -12,7 +13,7 @@ from benchmarks.exports import gemm_argmax
 from benchmarks.race import OURS, Contender, Result
 from benchmarks.suites.predict import break_even
 from benchmarks.suites.prototypes import condense
-from benchmarks.truth import Truth
+from benchmarks.truth import Truth, VoteTruth
 from tests.oracle import brute_force
 
 DATA = blobs(150, 2)
@@ -23,7 +24,7 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="memory is read from 
 @pytest.fixture
 def bench(tmp_path, monkeypatch):
     """Run the command on a tiny set, as if no optional peer were installed."""
-    for name in ("pykdtree", "faiss", "skl2onnx"):
+    for name in ("pykdtree", "pynanoflann", "sklearnex", "faiss", "skl2onnx"):
         monkeypatch.setitem(sys.modules, name, None)
     monkeypatch.setattr("benchmarks.data.LARGE_BATCH", 200)
     np.savez(tmp_path / "tiny.npz", X_train=X, y_train=y, X_test=Q, y_test=DATA.y_test[:200])
@@ -31,7 +32,10 @@ def bench(tmp_path, monkeypatch):
     return lambda *words: CliRunner().invoke(main, [*words, *options], catch_exceptions=False)
 
 
-@pytest.mark.parametrize(("suite", "rows"), [("predict", 6), pytest.param("onnx", 4, marks=linux)])
+@pytest.mark.parametrize(
+    ("suite", "rows"),
+    [("predict", 6), pytest.param("onnx", 4, marks=linux), pytest.param("votes", 3, marks=linux)],
+)
 def test_a_suite_prints_its_tables(bench, suite, rows):
     result = bench(suite)
     assert result.exit_code == 0, result.output
@@ -56,6 +60,12 @@ def test_the_check_counts_each_wrong_answer():
     assert truth.wrong(answers) == 0
     answers[:7] = (answers[:7] + 1) % 10
     assert truth.wrong(answers) == 7
+
+
+def test_the_check_of_votes_tells_them_from_the_nearest_label():
+    truth = VoteTruth(X, y, Q, 5)
+    assert truth.wrong(KNeighborsClassifier(5).fit(X, y).predict(Q)) == 0
+    assert truth.wrong(brute_force(X, y, Q)) > 0
 
 
 def test_break_even_waits_for_the_last_peer_to_be_overtaken():
