@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import product
 
 import pytest
 from sklearn.compose import make_column_transformer
@@ -34,8 +35,9 @@ def verify(artefact, **options):
 @pytest.mark.parametrize(("k", "last"), [(1, []), (3, [Normalizer()])])
 def test_honest_models_pass(k, last):
     model = converted(k, last)
-    for against in ("table", "model"):
-        found = verify(model, against=against)
+    proto = model.to_onnx(outputs=["probabilities"])
+    for artefact, against in product((model, proto), ("table", "model")):
+        found = verify(artefact, against=against)
         assert found.ok and found.checks[1].checked > 300, found
 
 
@@ -54,3 +56,12 @@ def test_a_fault_on_cells_that_the_table_lacks_is_found_and_shown_raw(column, ce
     assert [check.faults > 0 for check in found.checks] == [False, True]
     point = json.loads(json.dumps(found.as_dict(), allow_nan=False))["checks"][1]["differences"][0]
     assert point["point"][model.feature_names.index("plan")] in {"pro", "basic", "plus"}
+
+
+def test_a_file_that_fills_in_another_number_fails_beside_its_source():
+    model = converted()
+    age, *others = model.inputs.parts
+    stage = replace(model.inputs, parts=[replace(age, fill=age.fill + 5), *others])
+    proto = model.inner.with_inputs(stage).to_onnx()
+    assert "input stage" in verify(proto).notes[-1]
+    assert verify(model.to_onnx(), source=model) and not verify(proto, source=model)

@@ -11,7 +11,7 @@ import numpy as np
 from voronet.compiler import load
 from voronet.core import validation
 from voronet.core.codebook import Codebook
-from voronet.core.integer_codebook import INT16, WHOLE_NUMBERS, IntegerCodebook
+from voronet.core.integer_codebook import IntegerCodebook
 from voronet.core.labels import as_plain
 from voronet.core.network import Network
 from voronet.core.precision import CONDENSED_DIMENSIONS, NO_CLASS, OUTLIER
@@ -129,22 +129,17 @@ def _from_onnx(content: bytes, name: str) -> Artefact:
 
     file = OnnxFile(content, name)
     classes, summary = file.classes, file.summary()
-    stage = getattr(file, "inputs", None)
-    outlier_code = _outlier_code(summary, classes)
-    rejects = summary.max_distance is not None
     answers = file.answers
 
     def outputs(table: np.ndarray, *wanted: str) -> list[np.ndarray]:
         with file.guarded():
-            return file.run(WHOLE_NUMBERS.apply(table) if file.dtype == INT16 else table, *wanted)
+            return file.run(table if file.inputs else file.as_input(table), *wanted)
 
     def run(table: np.ndarray) -> np.ndarray:
         labels, indices = outputs(table, names.LABEL, names.CLASS_INDEX)
         with file.guarded():
-            outlier = (indices == OUTLIER) & rejects
-            known = (outlier | (indices >= 0) & (indices < len(classes))).reshape(len(table))
-            codes = np.where(indices == NO_CLASS, NO_CLASS, GARBLED)
-            codes[known] = np.where(outlier, outlier_code, indices)[known]
+            codes = _as_codes(indices.reshape(len(table)), summary, classes)
+            known = codes >= 0
             # Without string labels, `label` repeats the index.
             if labels.dtype != object and answers.dtype.kind not in "biuf":
                 return np.where(known & (labels != indices), GARBLED, codes)
@@ -160,10 +155,18 @@ def _from_onnx(content: bytes, name: str) -> Artefact:
         file.feature_names,
         stored=file.codebook(),
         is_network=file.form == "layers",
-        columns=columns_of(stage),
+        columns=columns_of(file.inputs),
         altered=file.altered,
         outputs={name: output(name) for name in file.outputs},
     )
+
+
+def _as_codes(indices: np.ndarray, summary: Summary, classes: np.ndarray) -> np.ndarray:
+    """A file's class indices as indices into the artefact's `labels`."""
+    codes = np.where((indices >= NO_CLASS) & (indices < len(classes)), indices, GARBLED)
+    if summary.max_distance is not None:
+        codes[indices == OUTLIER] = _outlier_code(summary, classes)
+    return codes
 
 
 def _match(labels: np.ndarray, answers: np.ndarray, codes: np.ndarray) -> np.ndarray:
