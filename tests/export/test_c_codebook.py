@@ -76,8 +76,8 @@ def test_points_are_rounded_to_float_only_where_rivals_are_far_apart(tmp_path):
     X = np.array([[0.1], [1000.1], [1000.1007], [2000.1], [3000.1]])
     y, far = np.array([0, 1, 0, 1, 1]), [0, 1, 3]
     close, apart = whole(X, y), whole(X[far], [0, 1, 0])
-    assert "double" not in apart.to_c(dtype="float32").text
-    assert "double" in close.to_c(dtype="float32").text
+    assert "needs a 64-bit double" not in apart.to_c(dtype="float32").text
+    assert "needs a 64-bit double" in close.to_c(dtype="float32").text
     Q = np.float32(1000.1) + np.arange(-5, 20, dtype="float32")[:, None] / 2**14
     assert_nearest(X, y, Q, answers(tmp_path, [(close, Q)])[0], 1e-3)
 
@@ -147,18 +147,18 @@ def test_a_row_that_overflows_the_map_gets_no_class(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("step", "offset", "options", "size"),
+    ("step", "offset", "options", "stored"),
     [
-        (1, 0, {}, 1),
-        (1 / 64, 0, {}, 1),
-        (1, 1.7e9, {}, 1),
-        (1, 0, {"matrix": np.linspace(0.1, 3, 20)}, 1),
-        (3, 0, {}, 2),
-        (1 + 2**-10, 0, {}, 4),
-        (0.1, 0, {}, 8),
+        (1, 0, {}, "uint8_t"),
+        (1 / 64, 0, {}, "uint8_t"),
+        (1, 1.7e9, {}, "uint8_t"),
+        (1, 0, {"matrix": np.linspace(0.1, 3, 20)}, "uint8_t"),
+        (3, 0, {}, "uint16_t"),
+        (1 + 2**-10, 0, {}, "float"),
+        (0.1, 0, {}, "double"),
     ],
 )
-def test_tables_take_the_narrowest_exact_type(step, offset, options, size):
+def test_tables_take_the_narrowest_exact_type(step, offset, options, stored):
     X = np.random.default_rng(0).integers(256, size=(400, 20)) * step + offset
-    flash = whole(X, np.arange(400) % 3, **options).to_c().flash_bytes
-    assert flash // X.size == size
+    text = whole(X, np.arange(400) % 3, **options).to_c().text
+    assert f"static const {stored} model_points[8000]" in text

@@ -9,15 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from voronet.core.network import Network
-from voronet.core.precision import narrowed
-from voronet.core.validation import FLOAT32, FLOAT64
-from voronet.export.c.listing import Listing, number, unroll
-from voronet.export.c.storage import sum_error
+from voronet.export.c.listing import Listing
+from voronet.export.c.planes import write_planes
 
 _MOST_REMEMBERED = 512  # planes whose side is kept during a call, at a byte of stack each
-# Within these limits, the bound on a float sum's error holds and is itself a finite float.
-_MOST_FLOAT_TERMS = 2**20
-_LARGEST_FLOAT_WEIGHT = 2.0**100
 
 
 class Program(NamedTuple):
@@ -57,100 +52,28 @@ def make_program(network: Network) -> Program:
 
 
 def write_network(c: Listing, network: Network) -> None:
+    c.require_finite("x", c.dtype, network.n_features)
     planes, tests, skips = make_program(network)
     if not len(planes):
-        c.step(f"return {tests[0]};", 8)
+        c.step(f"(void)x;\nreturn {tests[0]};", 8)
         return
-    side = _write_planes(c, network, planes)
-    c.table("tests", narrowed(tests))
-    c.table("skips", narrowed(skips))
+    side = write_planes(c, network, planes)
+    c.indices("tests", tests)
+    c.indices("skips", skips)
     kept = min(len(planes), _MOST_REMEMBERED)
     c.array("known", np.dtype(np.uint8), kept, zeroed=True)
     c.step(_WALK, 144, ends=2 * len(planes), kept=kept, side=side)
 
 
-def _write_planes(c: Listing, network: Network, planes: np.ndarray) -> str:
-    """Write what computes a plane, and return the expression for the side of plane `k`.
-
-    Float rows and weights are summed in float. Only a sum too near 0 for its sign to be sure is
-    done again in double, so the answer is that of double arithmetic.
-    """
-    d = network.n_features
-    lanes = 4 if d >= 8 else 1  # separate sums, which a compiler may keep in one vector
-    width = d + -d % lanes
-    weights = narrowed(np.pad(network.weights[planes], [(0, 0), (0, width - d)]))
-    reach = abs(network.weights[planes]).max(axis=0)
-    bounded = d <= _MOST_FLOAT_TERMS and reach.max() < _LARGEST_FLOAT_WEIGHT
-    in_float = c.dtype == FLOAT32 and weights.itemsize <= 4 and bounded
-    work = FLOAT32 if in_float else FLOAT64
-    real = c.type(work)
-    origin = narrowed(network.origin)
-    c.table("weights", weights)
-    c.table("bias", narrowed(network.bias[planes]))
-    exact = f"({c.type(FLOAT64)})x[j]"
-    value = f"({real})x[j]"
-    if origin.any():
-        exact = f"({exact} - (double){c.table('origin', origin)}[j])"
-        fits = in_float and np.can_cast(origin.dtype, FLOAT32)
-        value = f"{value} - (float){c.prefix}_origin[j]" if fits else f"({real}){exact}"
-    c.array("q", work, width, zeroed=width > d)
-    c.step(f"for (int32_t j = 0; j < {d}; j++) q[j] = {value};", 56)
-    total = "(sums[0] + sums[2]) + (sums[1] + sums[3])" if lanes > 1 else "sums[0]"
-    stored = c.type(weights.dtype)
-    c.define(
-        _SUM, 144, real=real, stored=stored, width=width, lanes=lanes, total=total, unroll=unroll(1)
-    )
-    if not in_float:
-        return f"{c.prefix}_sum(k, q) >= 0"
-    c.table("reach", reach.astype(FLOAT32))
-    c.define(_SIDE, 160, d=d, width=width, exact=exact)
-    share = number(sum_error(d), FLOAT32)
-    underflow = number((d + reach.sum()) * 2.0**-120, FLOAT32)
-    c.step(_ERROR_BOUND, 112, d=d, share=share, underflow=underflow)
-    return f"{c.prefix}_side(k, x, q, bound)"
-
-
-_SUM = """
-static inline $real ${p}_sum(int32_t k, const $real *q)
-{
-    const $stored *weight = ${p}_weights + k * $width;
-    $real sums[$lanes];
-    for (int32_t i = 0; i < $lanes; i++) sums[i] = 0;
-    for (int32_t j = 0; j < $width; j += $lanes) {
-$unroll
-        for (int32_t i = 0; i < $lanes; i++) sums[i] += ($real)weight[j + i] * q[j + i];
-    }
-    return $total + ($real)${p}_bias[k];
-}
-"""
-
-_SIDE = """
-static inline int ${p}_side(int32_t k, const float *x, const float *q, float bound)
-{
-    const float estimate = ${p}_sum(k, q);
-    if (estimate * estimate > bound * bound) return estimate > 0;
-    double sum = 0;
-    for (int32_t j = 0; j < $d; j++) sum += (double)${p}_weights[k * $width + j] * $exact;
-    return sum + (double)${p}_bias[k] >= 0;
-}
-"""
-
-_ERROR_BOUND = """
-/* More than rounding can do to a sum near 0. It overflows before any plane's products can. */
-float bound = 0;
-for (int32_t j = 0; j < $d; j++) bound += ${p}_reach[j] * (q[j] < 0 ? -q[j] : q[j]);
-bound = bound * 4 * $share + $underflow;
-"""
-
 _WALK = """
 for (int32_t at = 0;;) {
-    const int32_t test = ${p}_tests[at], k = test >> 1;
+    const int32_t test = ${p}_tests(at), k = test >> 1;
     if (test >= $ends) return test - $ends;
     int32_t side = k < $kept ? known[k] : 0; /* 0 until computed, then 2 for off and 3 for on */
     if (!side) {
         side = 2 + ($side);
         if (k < $kept) known[k] = (uint8_t)side;
     }
-    at += (side ^ test) & 1 ? ${p}_skips[at] : 1;
+    at += (side ^ test) & 1 ? ${p}_skips(at) : 1;
 }
 """

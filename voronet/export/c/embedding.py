@@ -11,8 +11,8 @@ from voronet.export.c.storage import Storage
 _FAR = 2.0**60  # a million times beyond any table of floats, and three of its squares fit one
 
 
-def write_query(c: Listing, storage: Storage, weigh: str, condensed: bool) -> str:
-    """Write the statements, and return the name of the array to search with.
+def write_query(c: Listing, storage: Storage, weigh: str, condensed: bool) -> tuple[str, str]:
+    """Write the statements. Return the names of the mapped row and of the array to search with.
 
     `weigh` multiplies a value by the weight of feature `j`.
     """
@@ -24,11 +24,14 @@ def write_query(c: Listing, storage: Storage, weigh: str, condensed: bool) -> st
         _write_map(c, storage.embedding, k, wide)
     pulls_in = condensed and storage.work == FLOAT32 and not storage.embedding.metric.normalises
     if row_type == storage.work and not (storage.origin.any() or storage.scale != 1 or pulls_in):
-        return row
-    value = f"({c.type(wide)}){row}[j]"
+        return row, row
+    value = c.cast(f"{row}[j]", row_type, wide)
     if storage.origin.any():
-        value = f"({value} - {c.table('origin', storage.origin)}[j])"
+        value = f"({value} - {c.table('origin', storage.origin)}(j))"
+        c.uses(wide, "-")
     scale = number(storage.scale, wide)
+    if pulls_in or storage.scale != 1:
+        c.uses(wide, "*")
     if pulls_in:
         fields = {"k": k, "value": value, "weigh": weigh, "scale": scale, "far": number(_FAR, wide)}
         c.step(_PULL_IN, 96, real=c.type(wide), **fields)
@@ -36,19 +39,20 @@ def write_query(c: Listing, storage: Storage, weigh: str, condensed: bool) -> st
     elif storage.scale != 1:
         value = f"({value} * {scale})"
     c.array("q", storage.work, k)
-    c.step(_EACH, 64, n=k, statement=f"q[j] = ({c.type(storage.work)}){value}")
-    return "q"
+    c.step(_EACH, 64, n=k, statement=f"q[j] = {c.cast(value, wide, storage.work)}")
+    return row, "q"
 
 
 def _write_map(c: Listing, embedding: Embedding, k: int, wide: np.dtype) -> None:
     """What `Embedding.apply` does, into `z` of `k` values."""
 
     def entry(word: str, values: np.ndarray, index: str = "j") -> str:
-        return f"({c.type(FLOAT64)}){c.table(word, narrowed(values))}[{index}]"
+        c.uses(FLOAT64, {"shift": "-", "matrix": "*", "offset": "+"}[word])
+        return c.entry(word, narrowed(values), index, FLOAT64)
 
     real = c.type(wide)
     matrix = embedding.matrix
-    value = f"({real})x[j]"
+    value = c.cast("x[j]", c.dtype, wide)
     if embedding.shift is not None:
         value = f"({value} - {entry('shift', embedding.shift)})"
     c.array("z", wide, k, zeroed=embedding.mixes_features)
@@ -56,6 +60,7 @@ def _write_map(c: Listing, embedding: Embedding, k: int, wide: np.dtype) -> None
         c.step(_EACH, 64, n=k, statement=f"z[j] = {value}")
     elif embedding.mixes_features:
         factor = entry("matrix", matrix, f"j * {k} + i")
+        c.uses(wide, "+")
         c.step(_PRODUCT, 112, d=len(matrix), k=k, value=value, entry=factor)
     else:
         c.step(_EACH, 64, n=k, statement=f"z[j] = {value} * {entry('matrix', matrix)}")
@@ -63,6 +68,7 @@ def _write_map(c: Listing, embedding: Embedding, k: int, wide: np.dtype) -> None
         c.step(_EACH, 48, n=k, statement=f"z[j] += {entry('offset', embedding.offset)}")
     c.require_finite("z", wide, k)
     if embedding.metric.normalises:
+        c.uses(wide, "+ * /")
         c.step(_NORMALISE, 240, k=k, real=real)
 
 

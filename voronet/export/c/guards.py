@@ -1,12 +1,51 @@
-"""The checks that stop a build whose options would change a header's answers."""
+"""What fits a header to its platform, and stops a build that would change its answers."""
 
+from voronet.core.validation import FLOAT64
 from voronet.export.c.listing import Listing
+
+_MOST_AVR_BYTES = 60_000  # pgm_read_byte reaches 64 kB, of which a program has other uses too
+
+
+def platform(c: Listing) -> str:
+    """The macros that keep tables in flash and read them there."""
+    return c.fill(_PLATFORM, limit=_TOO_LARGE if c.flash > _MOST_AVR_BYTES else "")
 
 
 def static_checks(c: Listing) -> str:
     """What goes at the top of the finished listing."""
-    return c.fill(_NEEDS_IEEE + _NEEDS_DOUBLE if c.needs_double else _NEEDS_IEEE)
+    if not c.needs_double:
+        return c.fill(_NEEDS_IEEE)
+    other = "export it with dtype float32" if c.dtype == FLOAT64 else "use voronet fit --max-bytes"
+    return c.fill(_NEEDS_IEEE + _NEEDS_DOUBLE, cure=other)
 
+
+_PLATFORM = """
+#if (-2 >> 1) != -1
+#error "this model needs >> to keep the sign of a number: build this file with gcc or clang"
+#endif
+
+#ifdef __AVR__$limit
+#include <avr/pgmspace.h>
+#define ${p}_FLASH PROGMEM
+#define ${p}_READ8(table, at) pgm_read_byte(&table[at])
+#define ${p}_READ16(table, at) pgm_read_word(&table[at])
+#define ${p}_READ32(table, at) pgm_read_dword(&table[at])
+#define ${p}_READF(table, at) pgm_read_float(&table[at])
+#define ${p}_READ64(table, at, type) \\
+    (__extension__({ type copy; memcpy_P(&copy, &table[at], sizeof copy); copy; }))
+#else
+#define ${p}_FLASH
+#define ${p}_READ8(table, at) table[at]
+#define ${p}_READ16(table, at) table[at]
+#define ${p}_READ32(table, at) table[at]
+#define ${p}_READF(table, at) table[at]
+#define ${p}_READ64(table, at, type) table[at]
+#endif
+"""
+
+_TOO_LARGE = """
+#error "an AVR reads tables only in its first 64 kB of flash: use voronet fit --max-bytes"\
+"""
 
 _NEEDS_IEEE = """
 #if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
@@ -32,7 +71,7 @@ __attribute__((__used__)) static void ${p}_probe(float x)
 
 _NEEDS_DOUBLE = """\
 #if DBL_MANT_DIG < 53
-#error "this model needs a 64-bit double"
+#error "this model needs a 64-bit double: add -mdouble=64 (avr-gcc 10 on), or $cure"
 #endif
 typedef struct {
     char build_this_file_without_fsingle_precision_constant[sizeof 1.0 == sizeof(double) ? 1 : -1];

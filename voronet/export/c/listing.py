@@ -1,11 +1,13 @@
 """Collects a header's tables and functions, and counts the flash and stack that they take."""
 
 from string import Template
-from textwrap import indent
+from textwrap import fill, indent
 
 import numpy as np
 
+from voronet.core.precision import narrowed
 from voronet.core.validation import FLOAT32, FLOAT64
+from voronet.export.c import routines
 
 _PLAIN = frozenset(range(32, 127)) - frozenset(b'"\\?')  # two question marks start a trigraph
 
@@ -35,6 +37,10 @@ def indented(code: str) -> str:
     return indent(code, "    ", lambda line: not line.startswith("#"))
 
 
+def commented(text: str) -> str:
+    return fill(text, 96, initial_indent="/* ", subsequent_indent=" * ") + " */"
+
+
 def unroll(most: int) -> str:
     """What stops gcc -O3 from unrolling a loop over lanes and vectorising the one around it."""
     return f"#if defined(__GNUC__) && __GNUC__ >= 8\n#pragma GCC unroll {most}\n#endif"
@@ -50,62 +56,136 @@ def initialiser(values: np.ndarray) -> str:
     )
 
 
+def largest(dtype: np.dtype) -> str:
+    return "FLT_MAX" if dtype == FLOAT32 else "DBL_MAX"
+
+
 class Listing:
-    """The part of a header that classifies: definitions, then the body of `predict`.
+    """Part of a header: definitions, then the statements of the function being written.
 
     In templates, ``${p}`` is the prefix, and ``$input`` the type of a row's values.
     """
 
     def __init__(self, prefix: str, dtype: np.dtype) -> None:
+        self.public = prefix  # of the names that users see, and of the macros that read flash
         self.prefix = prefix
         self.dtype = dtype
+        self.real = FLOAT64 if dtype == FLOAT64 else FLOAT32  # holds any value of a row
         self.definitions: list[str] = []
         self.steps: list[str] = []
+        self.ending: list[str] = []  # what follows `predict`
         self.flash = 0
         self.stack = 0
         self.needs_double = False
+        self.called: set[str] = set()
+        self._defined: set[str] = set()
+
+    def branch(self, namespace: str = "") -> "Listing":
+        """A listing for other functions than `predict`, which add nothing to its size.
+
+        It shares the definitions so far, unless it has a `namespace` of its own.
+        """
+        other = Listing(self.public, self.dtype)
+        other.prefix += namespace
+        other._defined = set(self._defined)
+        return other
 
     def type(self, dtype: np.dtype) -> str:
         """The C name of a type that the header uses."""
         self.needs_double |= dtype == FLOAT64
         return c_type(dtype)
 
-    def table(self, word: str, values: np.ndarray) -> str:
-        """Define a flat constant array, and return its name.
+    def uses(self, dtype: np.dtype, operators: str) -> None:
+        """Count the routines behind these operators, of which ``<`` stands for all comparisons."""
+        self.called |= {f"{dtype.name} {operator}" for operator in operators.split()}
 
-        With one `word` after the prefix, the names of two prefixes can never be the same.
-        """
+    def cast(self, value: str, source: np.dtype, target: np.dtype) -> str:
+        if source == target:
+            return value
+        self.called.add(routines.conversion(source, target))
+        return f"({self.type(target)}){value}"
+
+    def table(self, word: str, values: np.ndarray) -> str:
+        """Define a flat array in flash, once, and return its name. ``name(at)`` reads an entry."""
         name = f"{self.prefix}_{word}"
-        declaration = f"static const {self.type(values.dtype)} {name}[{values.size}]"
-        self.definitions.append(f"{declaration} = {{\n{initialiser(values)}\n}};")
-        self.flash += values.nbytes
+        if self._is_new(name):
+            declaration = f"{self.type(values.dtype)} {name}[{values.size}] {self.public}_FLASH"
+            reader = f"#define {name}(at) {self.read(values.dtype, name, 'at')}"
+            lines = initialiser(values)
+            self.definitions.append(f"static const {declaration} = {{\n{lines}\n}};\n{reader}")
+            self.flash += values.nbytes
         return name
+
+    def indices(self, word: str, values: np.ndarray) -> str:
+        """A `table` of whole numbers in the narrowest type; or none, if each is its own index."""
+        name = f"{self.prefix}_{word}"
+        if not np.array_equal(values.ravel(), np.arange(values.size)):
+            narrow = narrowed(values)
+            return self.table(word, values if narrow.dtype.kind == "f" else narrow)
+        if self._is_new(name):
+            self.definitions.append(f"#define {name}(at) (at)")
+        return name
+
+    def entry(self, word: str, values: np.ndarray, index: str, dtype: np.dtype) -> str:
+        """Define a table, and return the expression for one of its entries as `dtype`."""
+        return self.cast(f"{self.table(word, values)}({index})", values.dtype, dtype)
+
+    def read(self, dtype: np.dtype, pointer: str, index: str) -> str:
+        """The expression for a number in flash."""
+        if dtype.itemsize == 8:
+            return f"{self.public}_READ64({pointer}, {index}, {c_type(dtype)})"
+        if dtype == FLOAT32:
+            return f"{self.public}_READF({pointer}, {index})"
+        return f"(({c_type(dtype)}){self.public}_READ{8 * dtype.itemsize}({pointer}, {index}))"
 
     def fill(self, template: str, **fields: object) -> str:
         text = Template(template.strip("\n"))
         return text.substitute(fields, p=self.prefix, input=self.type(self.dtype))
 
     def define(self, template: str, code_bytes: int, **fields: object) -> None:
-        """Add a function, whose machine code takes about `code_bytes`."""
-        self.definitions.append(self.fill(template, **fields))
-        self.flash += code_bytes
+        """Add a function, once. Its Cortex-M0 code takes at most `code_bytes`."""
+        text = self.fill(template, **fields)
+        if self._is_new(text):
+            self.definitions.append(text)
+            self.flash += code_bytes
 
     def step(self, template: str, code_bytes: int, **fields: object) -> None:
-        """Add statements to `predict`, whose machine code takes about `code_bytes`."""
+        """Add statements, whose Cortex-M0 code takes at most `code_bytes`."""
         self.steps.append(indented(self.fill(template, **fields)))
         self.flash += code_bytes
 
+    def close(self, comment: str, name: str, parameters: str) -> None:
+        """Make the statements so far a public function of a row `x` and of `parameters`."""
+        head = f"{self.public}_{name}(const {self.public}_input *x, {parameters})"
+        body = "\n".join(self.steps)
+        self.definitions.append(
+            f"{commented(comment)}\nstatic inline int32_t {head}\n{{\n{body}\n}}"
+        )
+        self.steps = []
+
     def array(self, name: str, dtype: np.dtype, length: int, *, zeroed: bool = False) -> None:
-        """Declare an array on the stack of `predict`."""
+        """Declare an array on the stack."""
         self.step(f"{self.type(dtype)} {name}[{length}];", 0)
         if zeroed:  # for an initialiser, even a freestanding compiler would call memset
             self.step(f"for (int32_t j = 0; j < {length}; j++) {name}[j] = 0;", 24)
+            self.clears(length * dtype.itemsize)
         self.stack += length * dtype.itemsize
 
+    def clears(self, size: int) -> None:
+        """Count the call that a hosted compiler makes of a loop that zeroes `size` bytes."""
+        if size > 4:
+            self.called.add("memset")
+
     def require_finite(self, name: str, dtype: np.dtype, length: int) -> None:
-        """Make `predict` give -1 unless the array `name` is finite."""
-        most = "FLT_MAX" if dtype == FLOAT32 else "DBL_MAX"
-        self.step(_FINITE, 80, x=name, n=length, most=most)
+        """Make the function give -1 unless the array `name` is finite."""
+        if dtype.kind == "f":
+            self.uses(dtype, "<")
+            self.step(_FINITE, 80, x=name, n=length, most=largest(dtype))
+
+    def _is_new(self, definition: str) -> bool:
+        is_new = definition not in self._defined
+        self._defined.add(definition)
+        return is_new
 
 
 _FINITE = """

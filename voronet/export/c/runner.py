@@ -1,0 +1,138 @@
+"""Opens a header that voronet wrote, and builds it with the host's C compiler to run rows.
+
+Opening reads only a comment. `run` and `labels` run whatever code the file holds.
+"""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+from string import Template
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from voronet.core import validation
+from voronet.core.labels import with_label
+from voronet.core.summary import Summary
+from voronet.export.c.header import DESCRIPTION, require_prefix
+from voronet.io.atomic import FilePath
+from voronet.support.parameters import require_choice
+
+_INPUT_TYPES = ("float32", "float64", "int16", "uint8")
+_MOST_MESSAGE = 2000  # characters of what a compiler says
+
+
+class HeaderFile:
+    """The text of a header, and the model that it says it holds. `name` is for messages."""
+
+    def __init__(self, content: bytes, name: FilePath) -> None:
+        self._content = content
+        self._name = name
+        lines = re.findall(re.escape(DESCRIPTION.encode()) + rb"(.*) \*/", content)
+        if len(lines) != 1:
+            raise ValueError(
+                f"{name}: not the header of one model as this voronet writes it; export it again"
+            )
+        try:
+            self._read(json.loads(lines[0]))
+        except (ValueError, TypeError, KeyError, OverflowError) as error:
+            raise ValueError(
+                f"{name}: the model's description is damaged; export it again"
+            ) from error
+
+    def _read(self, stated: dict) -> None:
+        self._prefix = stated["prefix"]
+        require_prefix(self._prefix)
+        require_choice("input", stated["input"], _INPUT_TYPES)
+        self.dtype = np.dtype(stated["input"])
+        summary = self._summary = Summary.from_dict(stated["summary"])
+        self.n_features = summary.features
+        self.feature_names = validation.as_names(stated["feature_names"], self.n_features)
+        classes = stated["classes"]
+        self.classes = (
+            np.arange(summary.classes) if classes is None else validation.as_labels(classes)
+        )
+        self.answers = self.classes
+        if summary.max_distance is not None:
+            self.answers = with_label(self.classes, summary.outlier_label)
+
+    def summary(self) -> Summary:
+        return self._summary
+
+    def run(self, rows: np.ndarray) -> np.ndarray:
+        """What `predict` returns for each of `rows` (n, features), which are of `dtype`."""
+        if rows.dtype != self.dtype or rows.shape[1:] != (self.n_features,):
+            raise ValueError(
+                f"{self._name} takes rows of {self.n_features} {self.dtype} values, not an array "
+                f"of {rows.dtype} with shape {rows.shape}"
+            )
+        codes = np.frombuffer(self._execute(_PREDICT, rows.tobytes()), np.int32)
+        if len(codes) != len(rows):
+            raise ValueError(f"{self._name}: its rows are not of the width and type that it states")
+        return codes.astype(np.int64)
+
+    def labels(self) -> list[str]:
+        """What `label` returns for each of `answers`, as text."""
+        gives_text = f"const char *{self._prefix}_label(".encode() in self._content
+        printed = self._execute(_TEXTS if gives_text else _INTEGERS, b"")
+        return printed.decode(errors="backslashreplace").split("\0")[: len(self.answers)]
+
+    def _execute(self, statements: str, given: bytes) -> bytes:
+        """What a program of these `statements` writes to `out`, having read `given` from `in`."""
+        source = Template(_PROGRAM.replace("@", statements)).substitute(p=self._prefix)
+        compiler = shlex.split(os.environ.get("CC") or "cc")
+        with TemporaryDirectory() as name:
+            folder = Path(name)
+            (folder / "model.h").write_bytes(self._content)
+            (folder / "main.c").write_text(source, encoding="ascii")
+            (folder / "in").write_bytes(given)
+            try:
+                self._call([*compiler, "-std=c99", "-O2", "main.c", "-o", "main"], folder, "build")
+            except FileNotFoundError:
+                raise ValueError(
+                    f"running {self._name} needs a C compiler, and there is no {compiler[0]!r}; "
+                    "install gcc or clang, or name one in the environment variable CC"
+                ) from None
+            self._call([str(folder / "main")], folder, "run")
+            return (folder / "out").read_bytes()
+
+    def _call(self, command: list[str], folder: Path, verb: str) -> None:
+        done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
+        if done.returncode:
+            said = done.stderr.decode(errors="replace")[:_MOST_MESSAGE].strip()
+            raise ValueError(f"{self._name} does not {verb}: {said or f'status {done.returncode}'}")
+
+
+_PROGRAM = """\
+#include <stdio.h>
+#include "model.h"
+
+int main(void)
+{
+    FILE *in = fopen("in", "rb"), *out = fopen("out", "wb");
+    if (!in || !out) return 1;
+@
+    return ferror(out) || fclose(out);
+}
+"""
+
+_PREDICT = """
+    static ${p}_input x[${p}_FEATURES];
+    while (fread(x, sizeof x, 1, in)) {
+        const int32_t code = ${p}_predict(x);
+        fwrite(&code, sizeof code, 1, out);
+    }
+"""
+
+_EACH_ANSWER = """
+    for (int32_t i = 0; i <= ${p}_CLASSES; i++) {
+        const int32_t at = i < ${p}_CLASSES ? i : -2;
+        fprintf(out, @, 0);
+    }
+"""
+
+_TEXTS = _EACH_ANSWER.replace("@", '"%s%c", ${p}_label(at)')
+_INTEGERS = _EACH_ANSWER.replace("@", '"%lld%c", (long long)${p}_label(at)')
