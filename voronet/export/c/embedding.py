@@ -39,7 +39,7 @@ def write_query(c: Listing, storage: Storage, weigh: str, condensed: bool) -> tu
     elif storage.scale != 1:
         value = f"({value} * {scale})"
     c.array("q", storage.work, k)
-    c.step(_EACH, 64, n=k, statement=f"q[j] = {c.cast(value, wide, storage.work)}")
+    c.assign("q", k, c.cast(value, wide, storage.work))
     return row, "q"
 
 
@@ -57,15 +57,15 @@ def _write_map(c: Listing, embedding: Embedding, k: int, wide: np.dtype) -> None
         value = f"({value} - {entry('shift', embedding.shift)})"
     c.array("z", wide, k, zeroed=embedding.mixes_features)
     if matrix is None:
-        c.step(_EACH, 64, n=k, statement=f"z[j] = {value}")
+        c.assign("z", k, value)
     elif embedding.mixes_features:
         factor = entry("matrix", matrix, f"j * {k} + i")
         c.uses(wide, "+")
         c.step(_PRODUCT, 112, d=len(matrix), k=k, value=value, entry=factor)
     else:
-        c.step(_EACH, 64, n=k, statement=f"z[j] = {value} * {entry('matrix', matrix)}")
+        c.assign("z", k, f"{value} * {entry('matrix', matrix)}")
     if embedding.offset is not None:
-        c.step(_EACH, 48, n=k, statement=f"z[j] += {entry('offset', embedding.offset)}")
+        c.assign("z", k, f"z[j] + {entry('offset', embedding.offset)}")
     c.require_finite("z", wide, k)
     if embedding.metric.normalises:
         c.uses(wide, "+ * /")
@@ -81,10 +81,6 @@ for (int32_t j = 0; j < $k; j++) {
 }
 """
 
-_EACH = """
-for (int32_t j = 0; j < $n; j++) $statement;
-"""
-
 _PRODUCT = """
 for (int32_t j = 0; j < $d; j++) {
     const double value = $value;
@@ -94,7 +90,7 @@ for (int32_t j = 0; j < $d; j++) {
 
 _NORMALISE = """
 /* Scale to unit length. Dividing by the largest value first keeps the squares in range. */
-$real largest = 0, squares = 0;
+$real largest = 0, squared = 0;
 for (int32_t j = 0; j < $k; j++) {
     const $real size = z[j] < 0 ? -z[j] : z[j];
     if (size > largest) largest = size;
@@ -102,9 +98,9 @@ for (int32_t j = 0; j < $k; j++) {
 if (!(largest > 0)) return -1;
 for (int32_t j = 0; j < $k; j++) {
     z[j] /= largest;
-    squares += z[j] * z[j];
+    squared += z[j] * z[j];
 }
-$real length = squares; /* Heron's method falls to the root from above. */
-for ($real next; (next = (length + squares / length) / 2) < length;) length = next;
-for (int32_t j = 0; j < $k; j++) z[j] /= length;
+$real norm = squared; /* Heron's method falls to the root from above. */
+for ($real next; (next = (norm + squared / norm) / 2) < norm;) norm = next;
+for (int32_t j = 0; j < $k; j++) z[j] /= norm;
 """

@@ -67,7 +67,10 @@ def _write_vote(c: Listing, search: Search, *, gives_shares: bool) -> None:
     if vote.weighs_by_distance:
         define_distance(c, search, fields)
         c.uses(search.work, "/")
-        c.step(_WEIGH, 128, **fields, k=k)
+        square = ""
+        if search.book.embedding.metric.normalises:
+            square = "\n" + c.fill(_SQUARE, k=k)
+        c.step(_WEIGH, 128, **fields, k=k, square=square)
         tally = {"total": fields["real"], "vote": "keys[j]"}
     share = ""
     if gives_shares:
@@ -142,7 +145,11 @@ _WEIGH = """
 /* A vote is 1 / distance, in units that make the nearest 1. At distance 0, only those count. */
 for (int32_t j = 0; j < $k; j++) keys[j] = ${p}_measure(nearest[j], $row);
 least = keys[0];
-for (int32_t j = 0; j < $k; j++) keys[j] = keys[j] > least ? least / keys[j] : 1;
+for (int32_t j = 0; j < $k; j++) keys[j] = keys[j] > least ? least / keys[j] : 1;$square
+"""
+
+_SQUARE = """
+for (int32_t j = 0; j < $k; j++) keys[j] *= keys[j]; /* 1 - cos goes as the squared chord */
 """
 
 _TALLY = """

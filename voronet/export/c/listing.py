@@ -171,6 +171,12 @@ class Listing:
             self.clears(length * dtype.itemsize)
         self.stack += length * dtype.itemsize
 
+    def assign(self, name: str, length: int, value: str) -> None:
+        """Set each entry ``j`` of an array."""
+        self.step(_EACH, 56, name=name, n=length, value=value)
+        if value == "x[j]" and length > 1:  # a hosted compiler makes a call of this loop
+            self.called.add("memcpy")
+
     def clears(self, size: int) -> None:
         """Count the call that a hosted compiler makes of a loop that zeroes `size` bytes."""
         if size > 4:
@@ -187,6 +193,10 @@ class Listing:
         self._defined.add(definition)
         return is_new
 
+
+_EACH = """
+for (int32_t j = 0; j < $n; j++) $name[j] = $value;
+"""
 
 _FINITE = """
 for (int32_t j = 0; j < $n; j++)

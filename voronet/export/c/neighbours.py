@@ -84,7 +84,7 @@ _CLOSE_CALL = """
 """
 
 _START = """
-$real least = $most * 2, slack = 0;
+$real least = $most, slack = $most; /* their sum is infinite until k points are found */
 int32_t found = 0;
 """
 
@@ -93,11 +93,11 @@ if (at >= $count) break;
 int32_t place = found;
 for (; place > 0; place--) {
     if (!${p}_before(at, sums[i], $nearest[place - 1], $keys[place - 1], $q)) break;
-    if (place == $k) continue;
+    if (place >= $k) continue;
     $nearest[place] = $nearest[place - 1];
     $keys[place] = $keys[place - 1];
 }
-if (place == $k) continue;
+if (place >= $k) continue;
 $nearest[place] = at;
 $keys[place] = sums[i];
 if (found < $k) found++;

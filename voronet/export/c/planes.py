@@ -65,7 +65,7 @@ def _write_sum(
         value += f" - {c.entry('origin', origin, 'j', work)}"
         c.uses(work, "-")
     c.array("q", work, width, zeroed=width > d)
-    c.step(f"for (int32_t j = 0; j < {d}; j++) q[j] = {value};", 56)
+    c.assign("q", d, value)
     c.table("weights", weights)
     c.uses(work, "+ * <")
     c.clears(lanes * work.itemsize if lanes > 1 else 0)

@@ -20,7 +20,7 @@ _BYTES = {
     "float64 +": 1724,
     "float64 -": 1796,
     "float64 *": 1416,
-    "float64 /": 1656,
+    "float64 /": 1936,
     "float64 <": 720,
     "float64 from signed": 96,
     "float64 from unsigned": 76,
@@ -29,6 +29,7 @@ _BYTES = {
     "int64 *": 92,
     "int64 <<": 24,
     "count leading zeros": 60,
+    "memcpy": 144,
     "memset": 168,
 }
 
