@@ -9,6 +9,8 @@ from math import inf
 from typing import NamedTuple
 from unittest.mock import patch
 
+import numpy as np
+
 import voronet
 from tests.export import c_build, onnx_run
 from tests.search import builders
@@ -105,7 +107,8 @@ def prefiltered(choose):
 
 
 def c(model, Q, folder):
-    return model.classes[c_build.answers(folder, [(model, Q)], flags=["-O1"])[0]]
+    codes = c_build.answers(folder, [(model, Q)], flags=["-O1"])[0]
+    return np.where(codes < 0, codes, model.classes[codes.clip(0)])
 
 
 def network(answer):
@@ -164,6 +167,7 @@ VOTE_BACKENDS = {
     "onnx class_distances": Backend(
         onnx_output("class_distances"), most_features=3, query="wrong_class_distances"
     ),
+    "c": Backend(c, marks=(c_build.needs_gcc,)),
     "numpy, class_distances": Backend(
         partial(numpy_alone, ask="class_distances"), query="wrong_class_distances"
     ),

@@ -19,11 +19,12 @@ def needs(*programs):
     return pytest.mark.skipif(bool(missing), reason=f"not installed: {', '.join(missing)}")
 
 
-def linked_bytes(folder, header):
-    """The flash that `model_predict` takes. No library is linked, so it can call none."""
+def linked_bytes(folder, header, libraries=()):
+    """The flash that `model_predict` takes. It can call only what is in `libraries`."""
     source = f"{header}\nint32_t entry(const model_input *x) {{ return model_predict(x); }}\n"
     program = folder / "entry.elf"
-    call(*CORTEX, *LINK, "-Wl,-e,entry", "-x", "c", "-", "-o", program, input=source.encode())
+    options = ["-Wl,-e,entry", "-x", "c", "-", *libraries, "-o", program]
+    call(*CORTEX, *LINK, *options, input=source.encode())
     text, data = call("arm-none-eabi-size", program).splitlines()[1].split()[:2]
     return int(text) + int(data)
 
@@ -40,7 +41,7 @@ def _program(cases, start):
 
 
 def _split(printed, cases):
-    codes = [int(digits, 16) - 1 for digits in re.findall(r"<([0-9a-f]{4})>", printed)]
+    codes = [int(digits, 16) - 2 for digits in re.findall(r"<([0-9a-f]{4})>", printed)]
     return np.split(np.array(codes), np.cumsum([len(rows) for _, rows in cases])[:-1])
 
 
@@ -51,11 +52,11 @@ def on_host(folder, cases, compiler):
     return _split(call(folder / "main").decode(), cases)
 
 
-def on_cortex(folder, cases):
+def on_cortex(folder, cases, libraries=()):
     """The class indices for each case, from QEMU's micro:bit."""
     (folder / "main.c").write_text(_program(cases, _CORTEX_START + _SEND))
     (folder / "chip.ld").write_text("SECTIONS { .text 0 : { KEEP(*(.vectors)) *(.text*) } }")
-    call(*CORTEX, *LINK, "-T", "chip.ld", "main.c", "-o", "main.elf", cwd=folder)
+    call(*CORTEX, *LINK, "-T", "chip.ld", "main.c", *libraries, "-o", "main.elf", cwd=folder)
     machine = "qemu-system-arm -M microbit -nodefaults -display none -semihosting -kernel main.elf"
     return _split(_printed(machine.split(), folder), cases)
 
@@ -81,7 +82,7 @@ for (unsigned at = 0; at < sizeof rows@;) {
     m@_input x[m@_FEATURES];
     volatile uint8_t *bytes = (uint8_t *)x; /* or the copy becomes a call of memcpy */
     for (unsigned j = 0; j < sizeof x; j++, at++) bytes[j] = m@_READ8(rows@, at);
-    send((uint16_t)(m@_predict(x) + 1));
+    send((uint16_t)(m@_predict(x) + 2));
 }
 """
 

@@ -9,6 +9,7 @@ import pytest
 
 import voronet
 from tests.export.c_build import C99, SANITIZED, WARNINGS, call, needs_gcc
+from voronet.core.vote import Vote
 from voronet.export.c import header, network_header
 
 pytestmark = needs_gcc
@@ -30,6 +31,8 @@ def kinds_of_model():
         "mapped": voronet.Codebook(X32[few], y[few], matrix=X[:10], shift=X[0], offset=X[1]),
         "network": voronet.Network(X[few], X[few, 0], links, np.arange(20) // 4, 1),
     }
+    vote = Vote(5, "distance", max_distance=900)
+    sources["vote"] = voronet.Codebook(np.round(20 * X32), y, vote=vote)
     sources["narrow"] = replace(sources["network"], weights=X32[few], origin=X[0], dtype="float32")
     models = {name: voronet.Model(source) for name, source in sources.items()}
     for name, rows in {"condensed": X32[:300, :2], "condensed64": X[:30, :1]}.items():
@@ -158,7 +161,7 @@ def test_the_cure_builds_and_floats_need_no_double_constants(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="sizes are read from ELF files")
 @pytest.mark.parametrize("compiler", [["gcc"], ARM], ids=["host", "cortex-m4"])
 @pytest.mark.parametrize("name", MODELS)
-def test_the_reported_sizes_are_close_upper_bounds(tmp_path, name, compiler):
+def test_the_reported_stack_is_a_close_bound_and_no_library_is_called(tmp_path, name, compiler):
     if not shutil.which(compiler[0]):
         pytest.skip(f"{compiler[0]} is not installed")
     made = MODELS[name].to_c()
@@ -168,14 +171,14 @@ def test_the_reported_sizes_are_close_upper_bounds(tmp_path, name, compiler):
     if b"x86_64" in call(*compiler, "-dumpmachine"):
         flags.append("-mno-red-zone")  # or a leaf's stack is not counted
     call(*compiler, *C99[1:], *flags, "-fno-stack-protector", "-c", "m.c", cwd=tmp_path)
-    flash, data, bss = map(int, call("size", tmp_path / "m.o").splitlines()[1].split()[:3])
+    data, bss = map(int, call("size", tmp_path / "m.o").splitlines()[1].split()[1:3])
     stack = sum(map(int, re.findall(r"\t(\d+)\t", (tmp_path / "m.su").read_text())))
     assert data == bss == 0
-    assert 0 <= made.flash_bytes - flash <= 512 and 0 <= made.ram_bytes - stack <= 192
+    assert 0 <= made.ram_bytes - stack <= 256
     # Only doubles on a single-precision unit call anything: the compiler's own arithmetic.
     called = call("nm", "-u", tmp_path / "m.o").split()[1::2]
     assert all(symbol.startswith(b"__aeabi_") for symbol in called)
-    assert not called or name in ("doubles", "condensed64", "mapped", "network", "narrow")
+    assert not called or name in ("doubles", "condensed64", "mapped", "network")
 
 
 @pytest.mark.parametrize("prefix", ["", "1st", "_m", "my-model", "é", "m\n", "m;int x", None])

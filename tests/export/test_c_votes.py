@@ -136,6 +136,9 @@ def test_calibrated_probabilities(tmp_path, dtype):
 
 def test_a_header_says_why_it_has_no_distances():
     model = voronet.compile(np.arange(9.0)[:, None], np.arange(9) // 5)
-    for source, reason in (model, "condense=False"), (voronet.convert(model.network), "labels only"):
+    for source, reason in (
+        (model, "condense=False"),
+        (voronet.convert(model.network), "labels only"),
+    ):
         text = source.to_c().text
         assert reason in text.replace("\n *", "") and "model_kneighbors(" not in text

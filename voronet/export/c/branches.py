@@ -62,7 +62,7 @@ def write_network(c: Listing, network: Network) -> None:
     c.indices("skips", skips)
     kept = min(len(planes), _MOST_REMEMBERED)
     c.array("known", np.dtype(np.uint8), kept, zeroed=True)
-    c.step(_WALK, 144, ends=2 * len(planes), kept=kept, side=side)
+    c.step(_WALK, 160, ends=2 * len(planes), kept=kept, side=side)
 
 
 _WALK = """

@@ -61,7 +61,7 @@ def _write_map(c: Listing, embedding: Embedding, k: int, wide: np.dtype) -> None
     elif embedding.mixes_features:
         factor = entry("matrix", matrix, f"j * {k} + i")
         c.uses(wide, "+")
-        c.step(_PRODUCT, 112, d=len(matrix), k=k, value=value, entry=factor)
+        c.step(_PRODUCT, 120, d=len(matrix), k=k, value=value, entry=factor)
     else:
         c.assign("z", k, f"{value} * {entry('matrix', matrix)}")
     if embedding.offset is not None:
@@ -69,7 +69,7 @@ def _write_map(c: Listing, embedding: Embedding, k: int, wide: np.dtype) -> None
     c.require_finite("z", wide, k)
     if embedding.metric.normalises:
         c.uses(wide, "+ * /")
-        c.step(_NORMALISE, 240, k=k, real=real)
+        c.step(_NORMALISE, 160, k=k, real=real)
 
 
 _PULL_IN = """

@@ -70,14 +70,14 @@ def _write_vote(c: Listing, search: Search, *, gives_shares: bool) -> None:
         square = ""
         if search.book.embedding.metric.normalises:
             square = "\n" + c.fill(_SQUARE, k=k)
-        c.step(_WEIGH, 128, **fields, k=k, square=square)
+        c.step(_WEIGH, 160, **fields, k=k, square=square)
         tally = {"total": fields["real"], "vote": "keys[j]"}
     share = ""
     if gives_shares:
         c.step("$total all = 0;", 0, **tally)
         c.step("for (int32_t j = 0; j < $k; j++) all += $vote;", 0, **tally, k=k)
         share = "\n" + c.fill(_SHARE, real=fields["real"], output=c.type(c.real))
-    c.step(_TALLY, 128, **tally, k=k, share=share)
+    c.step(_TALLY, 160, **tally, k=k, share=share)
 
 
 def _write_probabilities(c: Listing, search: Search) -> None:

@@ -8,7 +8,11 @@ _MOST_AVR_BYTES = 60_000  # pgm_read_byte reaches 64 kB, of which a program has 
 
 def platform(c: Listing) -> str:
     """The macros that keep tables in flash and read them there."""
-    return c.fill(_PLATFORM, limit=_TOO_LARGE if c.flash > _MOST_AVR_BYTES else "")
+    return c.fill(_PLATFORM)
+
+
+def size_check(flash_bytes: int) -> str:
+    return _TOO_LARGE if flash_bytes > _MOST_AVR_BYTES else ""
 
 
 def static_checks(c: Listing) -> str:
@@ -24,7 +28,7 @@ _PLATFORM = """
 #error "this model needs >> to keep the sign of a number: build this file with gcc or clang"
 #endif
 
-#ifdef __AVR__$limit
+#ifdef __AVR__
 #include <avr/pgmspace.h>
 #define ${p}_FLASH PROGMEM
 #define ${p}_READ8(table, at) pgm_read_byte(&table[at])
@@ -44,7 +48,9 @@ _PLATFORM = """
 """
 
 _TOO_LARGE = """
-#error "an AVR reads tables only in its first 64 kB of flash: use voronet fit --max-bytes"\
+#ifdef __AVR__
+#error "an AVR reads tables only in its first 64 kB of flash: use voronet fit --max-bytes"
+#endif
 """
 
 _NEEDS_IEEE = """

@@ -13,7 +13,7 @@ from voronet.core.integer_codebook import IntegerCodebook
 from voronet.core.labels import as_plain
 from voronet.core.network import Network
 from voronet.core.summary import Summary
-from voronet.export.c import guards, routines
+from voronet.export.c import guards
 from voronet.export.c.branches import write_network
 from voronet.export.c.functions import write_codebook, write_omission
 from voronet.export.c.listing import Listing, number, string
@@ -79,6 +79,7 @@ def begin(source: Codebook | Network | IntegerCodebook, dtype: np.dtype, prefix:
     """A listing with the functions for `source`'s labels and names."""
     require_prefix(prefix)
     c = Listing(prefix, dtype)
+    c.definitions.append(guards.platform(c))
     outlier_label = source.vote.outlier_label if isinstance(source, Codebook) else None
     c.definitions += _label_definitions(c.branch(), source.classes, outlier_label)
     if source.feature_names is not None:
@@ -92,13 +93,12 @@ def finish(
 ) -> Header:
     """The header of a full listing. `checks` go at its top."""
     ram = c.stack + _CALL_STACK
-    flash = c.flash + routines.linked_bytes(c.called)
+    flash = c.linked_bytes
     summary = replace(summary, dtype=c.real.name)
     rejects = ", -2 for an outlier," if summary.max_distance is not None else ","
     body = c.fill(
         _BODY,
-        platform=guards.platform(c),
-        checks=checks,
+        checks=checks + guards.size_check(c.flash),
         rejects=rejects,
         ending="".join(f"\n\n{text}" for text in c.ending),
         features=source.n_features,
@@ -176,8 +176,6 @@ $description
 _BODY = """
 #include <float.h>
 #include <stdint.h>
-
-$platform
 
 $checks
 

@@ -16,7 +16,7 @@ from voronet.core.integer_codebook import (
 from voronet.core.summary import Summary
 from voronet.core.validation import FLOAT32
 from voronet.export.c.header import Header, begin, finish
-from voronet.export.c.listing import Listing, c_type, indented, initialiser
+from voronet.export.c.listing import Listing, indented
 
 
 def integer_header(book: IntegerCodebook, dtype: np.dtype, prefix: str, summary: Summary) -> Header:
@@ -27,7 +27,7 @@ def integer_header(book: IntegerCodebook, dtype: np.dtype, prefix: str, summary:
     c = begin(book, dtype, prefix)
     _write(c, book)
     c.flash = Footprint.of(book, takes_floats=dtype == FLOAT32).flash_bytes
-    return finish(c, book, summary, c.fill(_PLATFORM))
+    return finish(c, book, summary, "")
 
 
 def _write(c: Listing, book: IntegerCodebook) -> None:
@@ -93,9 +93,7 @@ def pack(values: np.ndarray, bits: int) -> np.ndarray:
 
 def _table(c: Listing, word: str, values: np.ndarray, index: str) -> str:
     """Define a table in flash, and return the expression for its entry `index`."""
-    kind = c_type(values.dtype)
-    c.define(_TABLE, 0, type=kind, word=word, n=len(values), values=initialiser(values))
-    return f"({kind}){c.prefix}_READ{8 * values.itemsize}({c.prefix}_{word}, {index})"
+    return f"{c.table(word, values)}({index})"
 
 
 def _by_feature(c: Listing, word: str, values: np.ndarray) -> str:
@@ -130,31 +128,6 @@ def _clipping(c: Listing, clipping: Clipping) -> str:
     clip = c.fill(_CLIP, least=-clipping.limit, most=clipping.limit)
     return f"u = (u - {centre}) * {gain};\n{clip}"
 
-
-_PLATFORM = """
-#if (-2 >> 1) != -1
-#error "this model needs >> to keep the sign of a number: build this file with gcc or clang"
-#endif
-
-#ifdef __AVR__
-#include <avr/pgmspace.h>
-#define ${p}_FLASH PROGMEM
-#define ${p}_READ8(table, at) pgm_read_byte(&table[at])
-#define ${p}_READ16(table, at) pgm_read_word(&table[at])
-#define ${p}_READ32(table, at) pgm_read_dword(&table[at])
-#else
-#define ${p}_FLASH
-#define ${p}_READ8(table, at) table[at]
-#define ${p}_READ16(table, at) table[at]
-#define ${p}_READ32(table, at) table[at]
-#endif
-"""
-
-_TABLE = """
-static const $type ${p}_$word[$n] ${p}_FLASH = {
-$values
-};
-"""
 
 _UNPACK = """
 /* The signed number that starts at this bit. */

@@ -42,7 +42,7 @@ def by_bisector(c: Listing, search: Search, fields: dict[str, object]) -> str:
     ties = tie_tolerance(c, search, "size")
     nearer = Template(_NEARER).safe_substitute(_TOLERANT_SUM if ties else _PLAIN_SUM)
     points = {"a": search.point(c, "a"), "b": search.point(c, "b")}
-    c.define(nearer, 288, **fields, **points, refine=refine, ties=ties)
+    c.define(nearer, 376, **fields, **points, refine=refine, ties=ties)
     _start(c, search, "Sums within slack of the least are close calls.", 0)
     share = number(EPSILON[search.work], search.work)
     search.visit_near(c, fields, c.fill(_BY_BISECTOR, **fields, share=share))
@@ -51,7 +51,7 @@ def by_bisector(c: Listing, search: Search, fields: dict[str, object]) -> str:
 
 def _start(c: Listing, search: Search, comment: str, best: int) -> None:
     far = number(float(np.finfo(search.work).max) / 4, search.work)
-    c.step(_START, 32, comment=comment, real=c.type(search.work), far=far, best=best)
+    c.step(_START, 96, comment=comment, real=c.type(search.work), far=far, best=best)
 
 
 def tie_tolerance(c: Listing, search: Search, size: str) -> str:

@@ -74,10 +74,11 @@ class Listing:
         self.definitions: list[str] = []
         self.steps: list[str] = []
         self.ending: list[str] = []  # what follows `predict`
-        self.flash = 0
+        self.flash = 0  # bytes of tables and code
         self.stack = 0
         self.needs_double = False
         self.called: set[str] = set()
+        self._code = 0
         self._defined: set[str] = set()
 
     def branch(self, namespace: str = "") -> "Listing":
@@ -89,6 +90,16 @@ class Listing:
         other.prefix += namespace
         other._defined = set(self._defined)
         return other
+
+    @property
+    def linked_bytes(self) -> int:
+        """A bound on what a Cortex-M0 program gains at -Os.
+
+        The templates' sizes are the least that covered 300 random models linked by gcc 12, with a
+        margin. Doubles take a fifth more code, as each needs two registers.
+        """
+        widening = self._code // 5 if self.needs_double else 0
+        return self.flash + widening + routines.linked_bytes(self.called)
 
     def type(self, dtype: np.dtype) -> str:
         """The C name of a type that the header uses."""
@@ -147,12 +158,12 @@ class Listing:
         text = self.fill(template, **fields)
         if self._is_new(text):
             self.definitions.append(text)
-            self.flash += code_bytes
+            self._count(code_bytes)
 
     def step(self, template: str, code_bytes: int, **fields: object) -> None:
         """Add statements, whose Cortex-M0 code takes at most `code_bytes`."""
         self.steps.append(indented(self.fill(template, **fields)))
-        self.flash += code_bytes
+        self._count(code_bytes)
 
     def close(self, comment: str, name: str, parameters: str) -> None:
         """Make the statements so far a public function of a row `x` and of `parameters`."""
@@ -173,7 +184,7 @@ class Listing:
 
     def assign(self, name: str, length: int, value: str) -> None:
         """Set each entry ``j`` of an array."""
-        self.step(_EACH, 56, name=name, n=length, value=value)
+        self.step(_EACH, 40, name=name, n=length, value=value)
         if value == "x[j]" and length > 1:  # a hosted compiler makes a call of this loop
             self.called.add("memcpy")
 
@@ -186,7 +197,11 @@ class Listing:
         """Make the function give -1 unless the array `name` is finite."""
         if dtype.kind == "f":
             self.uses(dtype, "<")
-            self.step(_FINITE, 80, x=name, n=length, most=largest(dtype))
+            self.step(_FINITE, 56, x=name, n=length, most=largest(dtype))
+
+    def _count(self, code_bytes: int) -> None:
+        self._code += code_bytes
+        self.flash += code_bytes
 
     def _is_new(self, definition: str) -> bool:
         is_new = definition not in self._defined

@@ -76,7 +76,7 @@ class Search:
         return f"({at} / {self.lanes} * {self.width} + j) * {self.lanes} + {at} % {self.lanes}"
 
     def visit_all(self, c: Listing, fields: dict[str, object], challenge: str) -> None:
-        c.step(_EVERY_BLOCK, 320, scan=self._scan(c, fields, challenge), blocks=self.blocks)
+        c.step(_EVERY_BLOCK, 248, scan=self._scan(c, fields, challenge), blocks=self.blocks)
 
     def visit_near(self, c: Listing, fields: dict[str, object], challenge: str) -> None:
         """Visit at least the points within ``least + slack``, which the challenge may lower."""
@@ -88,7 +88,7 @@ class Search:
         cut = c.entry("cuts", self._cuts, "middle", self.work)
         depth = (self.blocks - 1).bit_length()
         scan = self._scan(c, fields, challenge)
-        c.step(_TREE, 560, **fields, scan=scan, cut=cut, blocks=self.blocks, depth=depth)
+        c.step(_TREE, 472, **fields, scan=scan, cut=cut, blocks=self.blocks, depth=depth)
         c.stack += depth * (8 + self.work.itemsize)
 
     def _scan(self, c: Listing, fields: dict[str, object], challenge: str) -> str:

@@ -22,10 +22,10 @@ def write_ranking(
         doubled = number(2 / search.storage.scale, FLOAT32)
         term = "(int64_t)whole * whole" if search.power == 2 else "whole < 0 ? -whole : whole"
         point = search.point(c, "at")
-        c.define(_WHOLE_SUM, 160, width=search.width, point=point, doubled=doubled, term=term)
+        c.define(_WHOLE_SUM, 288, width=search.width, point=point, doubled=doubled, term=term)
     close_call = c.fill(_CLOSE_CALL, ties=ties) + "\n" if ties else ""
-    c.define(_BEFORE, 96, **fields, close_call=close_call or "    (void)q;\n")
-    c.step(_START, 32, **fields, most=largest(search.work))
+    c.define(_BEFORE, 176, **fields, close_call=close_call or "    (void)q;\n")
+    c.step(_START, 96, **fields, most=largest(search.work))
     names = {"k": k, "keys": keys, "nearest": nearest}
     search.visit_near(c, fields, c.fill(_INSERT, **fields, **names, ties=ties or 0))
 
@@ -47,7 +47,7 @@ def define_distance(c: Listing, search: Search, fields: dict[str, object]) -> No
     limit, down, up = _RESCALING[c.real]
     powers = {"huge": limit, "tiny": -limit, "down": -down, "up": up}
     sizes = {name: number(np.ldexp(1.0, power), work) for name, power in powers.items()}
-    c.define(_EUCLIDEAN, 320, **fields, **terms, **sizes, most=largest(work))
+    c.define(_EUCLIDEAN, 376, **fields, **terms, **sizes, most=largest(work))
 
 
 _WHOLE_SUM = """

@@ -23,7 +23,8 @@ def write_planes(c: Listing, network: Network, planes: np.ndarray) -> str:
     """Write what computes these planes, and return the expression for the side of plane `k`."""
     d = network.n_features
     weights = np.pad(network.weights[planes], [(0, 0), (0, -d % _count_lanes(d))])
-    numbers = weights, network.bias[planes], network.origin
+    # Adding the opposite of the origin spares a chip the routine that subtracts.
+    numbers = weights, network.bias[planes], 0 - network.origin
     if c.real == FLOAT32 and _fits_floats(network):
         parts = [_float_parts(values) for values in numbers]
         is_exact = all(map(np.array_equal, (part.sum(axis=0) for part in parts), numbers))
@@ -55,15 +56,14 @@ def _float_parts(values: np.ndarray) -> np.ndarray:
 
 
 def _write_sum(
-    c: Listing, work: np.dtype, d: int, weights: np.ndarray, bias: np.ndarray, origin: np.ndarray
+    c: Listing, work: np.dtype, d: int, weights: np.ndarray, bias: np.ndarray, offset: np.ndarray
 ) -> None:
     """Write `q`, and the function that sums it. Of tables in parts, it reads the first."""
     width = weights.shape[-1]
     lanes = _count_lanes(d)
     value = c.cast("x[j]", c.dtype, work)
-    if origin.any():
-        value += f" - {c.entry('origin', origin, 'j', work)}"
-        c.uses(work, "-")
+    if offset.any():
+        value += f" + {c.entry('offset', offset, 'j', work)}"
     c.array("q", work, width, zeroed=width > d)
     c.assign("q", d, value)
     c.table("weights", weights)
@@ -83,30 +83,30 @@ def _write_sum(
     )
 
 
-def _write_in_floats(c: Listing, weights: np.ndarray, bias: np.ndarray, origin: np.ndarray) -> str:
+def _write_in_floats(c: Listing, weights: np.ndarray, bias: np.ndarray, offset: np.ndarray) -> str:
     """Each array has its parts along the first axis."""
     _, n, width = weights.shape
-    d = origin.shape[1]
+    d = offset.shape[1]
     whole = weights.sum(axis=0)[:, :d]
     first_bias = 0
-    if len(origin) > 1:
-        # The estimate subtracts only the origin's first part, so its bias takes in the others.
-        folded = bias.sum(axis=0) - whole @ origin[1:].sum(axis=0)
+    if len(offset) > 1:
+        # The estimate adds only the offset's first part, so its bias takes in the others.
+        folded = bias.sum(axis=0) + whole @ offset[1:].sum(axis=0)
         bias = np.vstack([folded.astype(FLOAT32), bias])
         first_bias = n
-    weights, bias, origin = narrowed(weights), narrowed(bias), narrowed(origin)
-    _write_sum(c, FLOAT32, d, weights, bias, origin)
-    subtract = ""
-    if origin.any():
-        entry = c.entry("origin", origin, "i", FLOAT32)
-        subtract = "\n" + c.fill(_SUBTRACT, d=d, size=origin.size, origin=entry)
+    weights, bias, offset = narrowed(weights), narrowed(bias), narrowed(offset)
+    _write_sum(c, FLOAT32, d, weights, bias, offset)
+    shift = ""
+    if offset.any():
+        entry = c.entry("offset", offset, "i", FLOAT32)
+        shift = "\n" + c.fill(_SHIFT, d=d, size=offset.size, offset=entry)
         c.flash += 48
     c.called |= {"int64 *", "int64 <<", "memset"}
     c.stack += 4 * _LIMBS + 48
-    c.define(_ACCUMULATE, 160)
+    c.define(_ACCUMULATE, 112)
     c.define(
         _SIDE,
-        160,
+        176,
         d=d,
         n=n,
         width=width,
@@ -114,7 +114,7 @@ def _write_in_floats(c: Listing, weights: np.ndarray, bias: np.ndarray, origin: 
         parts=len(weights),
         weight=c.entry("weights", weights, f"(part * {n} + k) * {width} + j", FLOAT32),
         value=c.cast("x[j]", c.dtype, FLOAT32),
-        subtract=subtract,
+        shift=shift,
         first_bias=first_bias,
         biases=bias.size,
         bias=c.entry("bias", bias, "i", FLOAT32),
@@ -123,7 +123,7 @@ def _write_in_floats(c: Listing, weights: np.ndarray, bias: np.ndarray, origin: 
     c.table("reach", reach.astype(FLOAT32))
     share = number(sum_error(d), FLOAT32)
     underflow = number((d + reach.sum()) * 2.0**-120, FLOAT32)
-    c.step(_ERROR_BOUND, 112, d=d, share=share, underflow=underflow)
+    c.step(_ERROR_BOUND, 80, d=d, share=share, underflow=underflow)
     return f"{c.prefix}_side(k, x, q, bound)"
 
 
@@ -174,7 +174,7 @@ static inline int ${p}_side(int32_t k, const ${p}_input *x, const float *q, floa
     for (int32_t part = 0; part < $parts; part++) {
         for (int32_t j = 0; j < $d; j++) {
             const float weight = $weight;
-            ${p}_accumulate(limbs, weight, $value);$subtract
+            ${p}_accumulate(limbs, weight, $value);$shift
         }
     }
     for (int32_t i = 0; i < $limbs; i++) carry = (carry + limbs[i]) >> 16;
@@ -182,8 +182,8 @@ static inline int ${p}_side(int32_t k, const ${p}_input *x, const float *q, floa
 }
 """
 
-_SUBTRACT = """
-            for (int32_t i = j; i < $size; i += $d) ${p}_accumulate(limbs, -weight, $origin);
+_SHIFT = """
+            for (int32_t i = j; i < $size; i += $d) ${p}_accumulate(limbs, weight, $offset);
 """
 
 _ERROR_BOUND = """

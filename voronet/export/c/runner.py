@@ -7,7 +7,10 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
+import weakref
+from functools import cached_property
 from pathlib import Path
 from string import Template
 from tempfile import TemporaryDirectory
@@ -69,35 +72,41 @@ class HeaderFile:
                 f"{self._name} takes rows of {self.n_features} {self.dtype} values, not an array "
                 f"of {rows.dtype} with shape {rows.shape}"
             )
-        codes = np.frombuffer(self._execute(_PREDICT, rows.tobytes()), np.int32)
+        codes = np.frombuffer(self._execute("rows", rows.tobytes()), np.int32)
         if len(codes) != len(rows):
             raise ValueError(f"{self._name}: its rows are not of the width and type that it states")
         return codes.astype(np.int64)
 
     def labels(self) -> list[str]:
         """What `label` returns for each of `answers`, as text."""
-        gives_text = f"const char *{self._prefix}_label(".encode() in self._content
-        printed = self._execute(_TEXTS if gives_text else _INTEGERS, b"")
+        printed = self._execute("labels", b"")
         return printed.decode(errors="backslashreplace").split("\0")[: len(self.answers)]
 
-    def _execute(self, statements: str, given: bytes) -> bytes:
-        """What a program of these `statements` writes to `out`, having read `given` from `in`."""
-        source = Template(_PROGRAM.replace("@", statements)).substitute(p=self._prefix)
+    def _execute(self, job: str, given: bytes) -> bytes:
+        folder = self._folder
+        (folder / "in").write_bytes(given)
+        self._call([str(folder / "main"), job], folder, "run")
+        return (folder / "out").read_bytes()
+
+    @cached_property
+    def _folder(self) -> Path:
+        """Where the program is built, once. It is removed with this object."""
+        gives_text = f"const char *{self._prefix}_label(".encode() in self._content
+        form, kind = ("%s", "const char *") if gives_text else ("%lld", "long long")
+        source = Template(_PROGRAM).substitute(p=self._prefix, form=form, kind=kind)
         compiler = shlex.split(os.environ.get("CC") or "cc")
-        with TemporaryDirectory() as name:
-            folder = Path(name)
-            (folder / "model.h").write_bytes(self._content)
-            (folder / "main.c").write_text(source, encoding="ascii")
-            (folder / "in").write_bytes(given)
-            try:
-                self._call([*compiler, "-std=c99", "-O2", "main.c", "-o", "main"], folder, "build")
-            except FileNotFoundError:
-                raise ValueError(
-                    f"running {self._name} needs a C compiler, and there is no {compiler[0]!r}; "
-                    "install gcc or clang, or name one in the environment variable CC"
-                ) from None
-            self._call([str(folder / "main")], folder, "run")
-            return (folder / "out").read_bytes()
+        if not compiler or not shutil.which(compiler[0]):
+            raise ValueError(
+                f"running {self._name} needs a C compiler, and there is no {' '.join(compiler)!r}; "
+                "install gcc or clang, or name one in the environment variable CC"
+            )
+        temporary = TemporaryDirectory()
+        weakref.finalize(self, temporary.cleanup)
+        folder = Path(temporary.name)
+        (folder / "model.h").write_bytes(self._content)
+        (folder / "main.c").write_text(source, encoding="ascii")
+        self._call([*compiler, "-std=c99", "-O2", "main.c", "-o", "main"], folder, "build")
+        return folder
 
     def _call(self, command: list[str], folder: Path, verb: str) -> None:
         done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
@@ -110,29 +119,17 @@ _PROGRAM = """\
 #include <stdio.h>
 #include "model.h"
 
-int main(void)
+int main(int count, char **arguments)
 {
-    FILE *in = fopen("in", "rb"), *out = fopen("out", "wb");
-    if (!in || !out) return 1;
-@
-    return ferror(out) || fclose(out);
-}
-"""
-
-_PREDICT = """
     static ${p}_input x[${p}_FEATURES];
+    FILE *in = fopen("in", "rb"), *out = fopen("out", "wb");
+    if (count != 2 || !in || !out) return 1;
     while (fread(x, sizeof x, 1, in)) {
         const int32_t code = ${p}_predict(x);
         fwrite(&code, sizeof code, 1, out);
     }
+    for (int32_t i = 0; *arguments[1] == 'l' && i <= ${p}_CLASSES; i++)
+        fprintf(out, "$form%c", ($kind)${p}_label(i < ${p}_CLASSES ? i : -2), 0);
+    return ferror(out) || fclose(out);
+}
 """
-
-_EACH_ANSWER = """
-    for (int32_t i = 0; i <= ${p}_CLASSES; i++) {
-        const int32_t at = i < ${p}_CLASSES ? i : -2;
-        fprintf(out, @, 0);
-    }
-"""
-
-_TEXTS = _EACH_ANSWER.replace("@", '"%s%c", ${p}_label(at)')
-_INTEGERS = _EACH_ANSWER.replace("@", '"%lld%c", (long long)${p}_label(at)')
