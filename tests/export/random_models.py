@@ -20,7 +20,7 @@ def random_model(seed, dtype=None, most_features=20, most_points=900):
     X = pick(X, X, whole, whole + 1000, abs(whole) / 8, np.round(900 * X)).astype(dtype)
     y = np.arange(n) % pick(2, 5, 300)
     if seed % 4 == 0:
-        planes = min(n, pick(3, 12, 40))
+        planes = min(n, pick(1, 3, 12, 40))
         links = rng.choice([-1, 1], (10, planes)) * (rng.random((10, planes)) < 3 / planes)
         links[:, 0] = rng.choice([-1, 1], 10)
         weights = pick(X[:planes], rng.normal(size=(planes, d)))

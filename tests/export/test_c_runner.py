@@ -42,7 +42,7 @@ def test_rows_and_labels_come_from_the_built_code(y, label, texts):
 @pytest.mark.parametrize(
     ("old", "new", "problem"),
     [
-        (b"For voronet verify", b"", "not the header of one model"),
+        (b"For voronet verify", b"", "not a header as"),
         (b'"prefix": "m"', b'"prefix": "m m"', "description is damaged"),
         (b"return best;", b"return worst;", "(?s)does not build.*worst"),
         (b"m_FEATURES 2", b"m_FEATURES 4", "not of the width"),

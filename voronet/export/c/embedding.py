@@ -27,11 +27,11 @@ def write_query(c: Listing, storage: Storage, weigh: str, condensed: bool) -> tu
         return row, row
     value = c.cast(f"{row}[j]", row_type, wide)
     if storage.origin.any():
-        value = f"({value} - {c.table('origin', storage.origin)}(j))"
+        value = f"({value} - {c.entry('origin', storage.origin, 'j', wide)})"
         c.uses(wide, "-")
     scale = number(storage.scale, wide)
     if pulls_in or storage.scale != 1:
-        c.uses(wide, "*")
+        c.uses(wide, "+ *" if storage.scale == 2 else "*")
     if pulls_in:
         fields = {"k": k, "value": value, "weigh": weigh, "scale": scale, "far": number(_FAR, wide)}
         c.step(_PULL_IN, 96, real=c.type(wide), **fields)

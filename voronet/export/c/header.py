@@ -9,6 +9,7 @@ from textwrap import fill
 import numpy as np
 
 from voronet.core.codebook import Codebook
+from voronet.core.inputs import Encoded
 from voronet.core.integer_codebook import IntegerCodebook
 from voronet.core.labels import as_plain
 from voronet.core.network import Network
@@ -17,6 +18,9 @@ from voronet.export.c import guards
 from voronet.export.c.branches import write_network
 from voronet.export.c.functions import write_codebook, write_omission
 from voronet.export.c.listing import Listing, number, string
+from voronet.io.vnet.inputs import encode_stage
+
+_Source = Codebook | Network | IntegerCodebook | Encoded
 
 MOST_NUMBERS = 50_000_000
 DESCRIPTION = "/* For voronet verify: "  # starts the line that describes the model in JSON
@@ -75,12 +79,13 @@ def require_prefix(prefix: str) -> None:
         )
 
 
-def begin(source: Codebook | Network | IntegerCodebook, dtype: np.dtype, prefix: str) -> Listing:
+def begin(source: _Source, dtype: np.dtype, prefix: str) -> Listing:
     """A listing with the functions for `source`'s labels and names."""
     require_prefix(prefix)
     c = Listing(prefix, dtype)
     c.definitions.append(guards.platform(c))
-    outlier_label = source.vote.outlier_label if isinstance(source, Codebook) else None
+    inner = source.inner if isinstance(source, Encoded) else source
+    outlier_label = inner.vote.outlier_label if isinstance(inner, Codebook) else None
     c.definitions += _label_definitions(c.branch(), source.classes, outlier_label)
     if source.feature_names is not None:
         names = _text_function(c, "feature", "name of a feature", source.feature_names, None)
@@ -88,9 +93,7 @@ def begin(source: Codebook | Network | IntegerCodebook, dtype: np.dtype, prefix:
     return c
 
 
-def finish(
-    c: Listing, source: Codebook | Network | IntegerCodebook, summary: Summary, checks: str
-) -> Header:
+def finish(c: Listing, source: _Source, summary: Summary, checks: str) -> Header:
     """The header of a full listing. `checks` go at its top."""
     ram = c.stack + _CALL_STACK
     flash = c.linked_bytes
@@ -116,12 +119,12 @@ def finish(
         # Two models with one prefix then clash, where a plain guard would drop the second unseen.
         digest=hashlib.sha256(body.encode()).hexdigest()[:12].upper(),
         body=body,
-        description=_describe(c, source, summary),
+        description=describe(c, source, summary),
     )
     return Header(text + "\n", flash, ram)
 
 
-def _describe(c: Listing, source: Codebook | Network | IntegerCodebook, summary: Summary) -> str:
+def describe(c: Listing, source: _Source, summary: Summary) -> str:
     """The comment that `runner.HeaderFile` reads. Without a slash, no text can end it."""
     classes = source.classes
     is_counted = classes.dtype.kind in "iu" and np.array_equal(classes, np.arange(len(classes)))
@@ -130,7 +133,8 @@ def _describe(c: Listing, source: Codebook | Network | IntegerCodebook, summary:
         "input": c.dtype.name,
         "classes": None if is_counted else [as_plain(label) for label in classes.tolist()],
         "feature_names": source.feature_names,
-        "summary": summary.as_dict(),
+        "inputs": encode_stage(source.stage) if isinstance(source, Encoded) else None,
+        "summary": replace(summary, dtype=c.real.name).as_dict(),
     }
     text = json.dumps(stated).replace("/", "\\u002f").replace("?", "\\u003f")
     return f"{DESCRIPTION}{text} */"

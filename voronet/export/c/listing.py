@@ -139,6 +139,10 @@ class Listing:
 
     def entry(self, word: str, values: np.ndarray, index: str, dtype: np.dtype) -> str:
         """Define a table, and return the expression for one of its entries as `dtype`."""
+        is_folded = values.size <= 2 or values.min() == values.max()
+        if is_folded and (values.min() < 0 or (values == 2).any()):
+            # Knowing the entry, gcc writes a + -b as a - b, the reverse, and 2 * a as a + a.
+            self.uses(dtype, "+ -")
         return self.cast(f"{self.table(word, values)}({index})", values.dtype, dtype)
 
     def read(self, dtype: np.dtype, pointer: str, index: str) -> str:

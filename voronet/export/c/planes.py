@@ -66,8 +66,10 @@ def _write_sum(
         value += f" + {c.entry('offset', offset, 'j', work)}"
     c.array("q", work, width, zeroed=width > d)
     c.assign("q", d, value)
-    c.table("weights", weights)
+    c.entry("weights", weights, "0", work)  # the table, which is read through a pointer
     c.uses(work, "+ * <")
+    if weights.shape[-2] == 1 or (d <= 2 and (offset < 0).any()):
+        c.uses(work, "-")  # gcc reads so few entries itself, and subtracts the negative ones
     c.clears(lanes * work.itemsize if lanes > 1 else 0)
     c.define(
         _SUM,

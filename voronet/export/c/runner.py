@@ -22,6 +22,7 @@ from voronet.core.labels import with_label
 from voronet.core.summary import Summary
 from voronet.export.c.header import DESCRIPTION, require_prefix
 from voronet.io.atomic import FilePath
+from voronet.io.vnet.inputs import decode_stage
 from voronet.support.parameters import require_choice
 
 _INPUT_TYPES = ("float32", "float64", "int16", "uint8")
@@ -35,12 +36,10 @@ class HeaderFile:
         self._content = content
         self._name = name
         lines = re.findall(re.escape(DESCRIPTION.encode()) + rb"(.*) \*/", content)
-        if len(lines) != 1:
-            raise ValueError(
-                f"{name}: not the header of one model as this voronet writes it; export it again"
-            )
+        if not lines:
+            raise ValueError(f"{name}: not a header as this voronet writes it; export it again")
         try:
-            self._read(json.loads(lines[0]))
+            self._read(json.loads(lines[-1]))  # any before it is that of an inner model
         except (ValueError, TypeError, KeyError, OverflowError) as error:
             raise ValueError(
                 f"{name}: the model's description is damaged; export it again"
@@ -54,6 +53,7 @@ class HeaderFile:
         summary = self._summary = Summary.from_dict(stated["summary"])
         self.n_features = summary.features
         self.feature_names = validation.as_names(stated["feature_names"], self.n_features)
+        self.inputs = stated["inputs"] and decode_stage(stated["inputs"])
         classes = stated["classes"]
         self.classes = (
             np.arange(summary.classes) if classes is None else validation.as_labels(classes)
@@ -66,7 +66,13 @@ class HeaderFile:
         return self._summary
 
     def run(self, rows: np.ndarray) -> np.ndarray:
-        """What `predict` returns for each of `rows` (n, features), which are of `dtype`."""
+        """What `predict` returns for each of `rows` (n, features), which are of `dtype`.
+
+        With `inputs`, they are a raw table.
+        """
+        if self.inputs is not None:
+            with np.errstate(over="ignore"):
+                rows = self.inputs.cells(rows).astype(self.dtype)
         if rows.dtype != self.dtype or rows.shape[1:] != (self.n_features,):
             raise ValueError(
                 f"{self._name} takes rows of {self.n_features} {self.dtype} values, not an array "
