@@ -31,6 +31,7 @@ _PLATFORM = """
 #ifdef __AVR__
 #include <avr/pgmspace.h>
 #define ${p}_FLASH PROGMEM
+#define ${p}_OPAQUE(type, table) table
 #define ${p}_READ8(table, at) pgm_read_byte(&table[at])
 #define ${p}_READ16(table, at) pgm_read_word(&table[at])
 #define ${p}_READ32(table, at) pgm_read_dword(&table[at])
@@ -39,6 +40,7 @@ _PLATFORM = """
     (__extension__({ type copy; memcpy_P(&copy, &table[at], sizeof copy); copy; }))
 #else
 #define ${p}_FLASH
+#define ${p}_OPAQUE(type, table) ((const volatile type *)table)
 #define ${p}_READ8(table, at) table[at]
 #define ${p}_READ16(table, at) table[at]
 #define ${p}_READ32(table, at) table[at]

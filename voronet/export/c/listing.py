@@ -9,6 +9,10 @@ from voronet.core.precision import narrowed
 from voronet.core.validation import FLOAT32, FLOAT64
 from voronet.export.c import routines
 
+# gcc puts the entries of a table this short into the code, and then writes a + -b as a - b or
+# 2 * a as a + a. That would link a routine of up to 1.8 kB which nothing else needs.
+_SHORT_TABLE = 16
+
 _PLAIN = frozenset(range(32, 127)) - frozenset(b'"\\?')  # two question marks start a trigraph
 
 
@@ -139,14 +143,15 @@ class Listing:
 
     def entry(self, word: str, values: np.ndarray, index: str, dtype: np.dtype) -> str:
         """Define a table, and return the expression for one of its entries as `dtype`."""
-        is_folded = values.size <= 2 or values.min() == values.max()
-        if is_folded and (values.min() < 0 or (values == 2).any()):
-            # Knowing the entry, gcc writes a + -b as a - b, the reverse, and 2 * a as a + a.
-            self.uses(dtype, "+ -")
-        return self.cast(f"{self.table(word, values)}({index})", values.dtype, dtype)
+        name = self.table(word, values)
+        short = values.size <= _SHORT_TABLE
+        value = self.read(values.dtype, name, index, opaque=True) if short else f"{name}({index})"
+        return self.cast(value, values.dtype, dtype)
 
-    def read(self, dtype: np.dtype, pointer: str, index: str) -> str:
-        """The expression for a number in flash."""
+    def read(self, dtype: np.dtype, pointer: str, index: str, *, opaque: bool = False) -> str:
+        """The expression for a number in flash; if `opaque`, one that no compiler works out."""
+        if opaque:
+            pointer = f"{self.public}_OPAQUE({c_type(dtype)}, {pointer})"
         if dtype.itemsize == 8:
             return f"{self.public}_READ64({pointer}, {index}, {c_type(dtype)})"
         if dtype == FLOAT32:

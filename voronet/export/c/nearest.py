@@ -85,7 +85,7 @@ class Search:
             self.visit_all(c, fields, challenge)
             return
         c.indices("axes", self._axes)
-        cut = c.entry("cuts", self._cuts, "middle", self.work)
+        cut = c.cast(f"{c.table('cuts', self._cuts)}(middle)", self._cuts.dtype, self.work)
         depth = (self.blocks - 1).bit_length()
         scan = self._scan(c, fields, challenge)
         c.step(_TREE, 472, **fields, scan=scan, cut=cut, blocks=self.blocks, depth=depth)

@@ -66,17 +66,16 @@ def _write_sum(
         value += f" + {c.entry('offset', offset, 'j', work)}"
     c.array("q", work, width, zeroed=width > d)
     c.assign("q", d, value)
-    c.entry("weights", weights, "0", work)  # the table, which is read through a pointer
+    c.table("weights", weights)
+    weight = c.read(weights.dtype, "weight", "j + i", opaque=weights.shape[-2] == 1)
     c.uses(work, "+ * <")
-    if weights.shape[-2] == 1 or (d <= 2 and (offset < 0).any()):
-        c.uses(work, "-")  # gcc reads so few entries itself, and subtracts the negative ones
     c.clears(lanes * work.itemsize if lanes > 1 else 0)
     c.define(
         _SUM,
         144,
         real=c.type(work),
         stored=c.type(weights.dtype),
-        weight=c.cast(c.read(weights.dtype, "weight", "j + i"), weights.dtype, work),
+        weight=c.cast(weight, weights.dtype, work),
         bias=c.entry("bias", bias, "k", work),
         width=width,
         lanes=lanes,
