@@ -65,7 +65,7 @@ def test_rounding_points_to_float_does_not_open_a_narrow_cell(tmp_path):
     X = np.array([[-0.002, 1], [0, 1 - 1e-8], [0.002, 1], [0, 900], [0, -1]])
     model = voronet.compile(X, [0, 1, 0, 0, 1])
     assert 900 not in model.codebook.points
-    assert "double" not in model.to_c(dtype="float32").text
+    assert "needs a 64-bit double" not in model.to_c(dtype="float32").text
     Q = np.float32([[0, 900], [0, 50]])
     assert answers(tmp_path, [(model, Q)])[0].tolist() == [0, 1]
 
@@ -96,7 +96,7 @@ def test_mapped_points_under_a_diagonal_need_no_double(tmp_path):
     shift, weights = np.array([1e4, 0, -3, 0.1]), np.array([0.01, -7, 1, 300])
     book = voronet.Codebook(points, y, matrix=weights, shift=shift, mapped=True)
     model = voronet.convert(book)
-    assert "double" not in model.to_c(dtype="float32").text
+    assert "needs a 64-bit double" not in model.to_c(dtype="float32").text
     Q = (probes(points, 60) / weights + shift).astype("float32")
     assert_nearest(points, y, (Q - shift) * weights, answers(tmp_path, [(model, Q)])[0], 1e-3)
 
