@@ -68,6 +68,8 @@ class EncodedRule(Rule):
         return size._replace(bytes=size.bytes + stage_flash_bytes(self.inputs, self.source.dtype))
 
     def require_input_type(self, dtype: np.dtype) -> None:
+        if dtype.kind != "f":
+            raise ValueError(f"raw columns need NaN, which {dtype} lacks; export as float32")
         self.inner.require_input_type(dtype)
         if dtype == FLOAT32 and not self.inputs.fits_float32:
             raise ValueError("dtype float32 cannot hold this model's categories; export as float64")
@@ -110,7 +112,7 @@ class EncodedRule(Rule):
     def to_c(self, dtype: np.dtype, prefix: str) -> "Header":
         from voronet.export.c.inputs import encoded_header
 
-        return encoded_header(self.source, dtype, prefix, self.inner.to_c)
+        return encoded_header(self.source, dtype, prefix, self.summary(), self.inner.to_c)
 
     def explain(self, x: Any) -> "Explanation":
         from voronet.explanation import explain

@@ -1,6 +1,5 @@
-"""An input stage in C, before the finished header of the model that takes its features."""
+"""An input stage in C, around the finished header of the model that takes its features."""
 
-import hashlib
 import re
 from collections.abc import Callable
 
@@ -8,169 +7,130 @@ import numpy as np
 
 from voronet.core.inputs import Categorical, Encoded, InputStage, Normalisation, Numeric
 from voronet.core.inputs.parts import SHORTEST_NORM
+from voronet.core.summary import Summary
 from voronet.core.validation import FLOAT64
-from voronet.export.c.header import Header, begin
-from voronet.export.c.listing import Listing, indented, number, string
-from voronet.support.text import as_identifier, distinct_names
+from voronet.export.c import guards, routines
+from voronet.export.c.enums import enums
+from voronet.export.c.header import DESCRIPTION, Header, begin, finish
+from voronet.export.c.listing import Listing, indented, number
 
-# Bytes of Cortex-M0 code, with the compiler's routines for floats where they are called.
-_CALL = 96
-_COMPARISONS = 400
-_CONVERSION = 200
-_DOUBLE_ARITHMETIC = 7600
-_STACK = 64
-
-_LONGEST_NAME = 22  # two of them and the prefix are within the 63 characters that C99 tells apart
-_ROW_FUNCTIONS = "predict|predict_proba|class_distances|kneighbors"
+_INT32 = np.dtype(np.int32)
+_ROW_FUNCTIONS = "predict_proba|class_distances|kneighbors"
+_HAS_DOUBLE = "#if DBL_MANT_DIG >= 53"
 
 
 def encoded_header(
-    source: Encoded, dtype: np.dtype, prefix: str, write: Callable[[np.dtype, str], Header]
+    source: Encoded,
+    dtype: np.dtype,
+    prefix: str,
+    summary: Summary,
+    write: Callable[[np.dtype, str], Header],
 ) -> Header:
     """The header for raw rows. ``write(dtype, prefix)`` gives that of the inner model."""
     c = begin(source, dtype, prefix)
     inner = write(dtype, f"{prefix}_encoded")
+    lines = (line for line in inner.text.splitlines() if not line.startswith(DESCRIPTION))
+    c.definitions += [enums(prefix, source.stage), "\n".join(lines)]
+    c.flash += inner.flash_bytes
+    c.stack += inner.ram_bytes
     _write_stage(c, source.stage)
-    flash = inner.flash_bytes + c.flash
-    ram = inner.ram_bytes + c.stack
-    body = c.fill(
-        _BODY,
-        inner=inner.text.strip(),
-        columns=source.n_features,
-        width=source.stage.width,
-        enums=_enums(c, source.stage),
-        definitions="\n\n".join(c.definitions),
-        steps="\n".join(c.steps),
-        forwards="\n\n".join(_forwards(c, inner.text)),
-    )
-    digest = hashlib.sha256(body.encode()).hexdigest()[:12].upper()
-    text = c.fill(_FILE, flash=f"{flash:,}", ram=f"{ram:,}", digest=digest, body=body)
-    return Header(text + "\n", flash, ram)
+    c.ending += _forwards(c, inner.text)
+    return finish(c, source, summary, guards.static_checks(c))
 
 
 def stage_flash_bytes(stage: InputStage, dtype: np.dtype) -> int:
-    """What the stage adds to a model's `flash_bytes`."""
+    """What the stage adds to a model's `flash_bytes`, at most."""
     c = Listing("model", dtype)
     _write_stage(c, stage)
-    return c.flash
-
-
-def _enums(c: Listing, stage: InputStage) -> str:
-    names = _identifiers(stage.column_names)
-    enums = [_enum("The places in a row.", f"{c.prefix}_COLUMN", names, stage.column_names)]
-    taken: list[str] = []
-    for column, categories in stage.vocabularies.items():
-        wanted = [f"{names[column]}_{name}" for name in _identifiers(categories)]
-        members = distinct_names(wanted, taken)
-        taken += members
-        title = f"The categories of {c.prefix}_COLUMN_{names[column]}."
-        enums.append(_enum(title, f"{c.prefix}_CATEGORY", members, categories))
-    return "\n\n".join(enums)
-
-
-def _identifiers(texts: tuple[str, ...]) -> tuple[str, ...]:
-    names = (as_identifier(text)[:_LONGEST_NAME].rstrip("_") for text in texts)
-    return distinct_names([name or str(place) for place, name in enumerate(names)])
-
-
-def _enum(title: str, start: str, names: tuple[str, ...], texts: tuple[str, ...]) -> str:
-    # Without a star, no text can end a comment or begin one.
-    shown = (string(text.replace("\0", " ")).replace("*", r"\052") for text in texts)
-    lines = (f"    {start}_{name}, /* {text} */" for name, text in zip(names, shown, strict=True))
-    return "\n".join([f"/* {title} */", "enum {", *lines, "};"])
+    return c.flash + routines.linked_bytes(c.called)
 
 
 def _forwards(c: Listing, inner: str) -> list[str]:
-    """The inner header's public types, macros and functions of a row, under the outer prefix."""
+    """The inner header's further types, macros and functions, under the outer prefix."""
     start = f"{c.prefix}_encoded"
     forwards = []
-    for word in re.findall(rf"^typedef \w+ {start}_(input|probability|distance);", inner, re.M):
-        forwards.append(f"typedef {start}_{word} {c.prefix}_{word};")
-    for word in re.findall(rf"^#define {start}_(CLASSES|NEIGHBORS|OUTLIER) ", inner, re.M):
-        forwards.append(f"#define {c.prefix}_{word} {start}_{word}")
-    forwards = ["\n".join(forwards)]
-    signature = rf"^static inline int32_t {start}_({_ROW_FUNCTIONS})\(\s*const \w+ \*x([^)]*)\)"
-    for found in re.finditer(signature, inner, re.M):
-        name, rest = found.groups()
-        rest = " ".join(rest.split())
-        arguments = "".join(f", {word}" for word in re.findall(r"(\w+)(?:,|$)", rest))
-        function = c.fill(_FORWARD, name=name, rest=rest, arguments=arguments)
+    public = rf"^(typedef|#define)(?: \w+)? {start}_(probability|distance|NEIGHBORS)\b"
+    signature = rf"^static inline int32_t {start}_({_ROW_FUNCTIONS})\(const \w+ \*x(.*)\)$"
+    for found in re.finditer(f"{public}|{signature}", inner, re.M):
+        kind, word, name, rest = found.groups()
+        if kind == "typedef":
+            text = f"typedef {start}_{word} {c.prefix}_{word};"
+        elif kind:
+            text = f"#define {c.prefix}_{word} {start}_{word}"
+        else:
+            arguments = "".join(f", {word}" for word in re.findall(r"(\w+)(?:,|$)", rest))
+            body = indented(c.fill(_CALL, name=name, arguments=arguments))
+            text = c.fill(_FORWARD, name=name, rest=rest, body=body)
         before = inner[: found.start()]
         is_conditional = before.rfind(f"\n{_HAS_DOUBLE}") > before.rfind("\n#endif")
-        forwards.append(f"{_HAS_DOUBLE}\n{function}\n#endif" if is_conditional else function)
+        forwards.append(f"{_HAS_DOUBLE}\n{text}\n#endif" if is_conditional else text)
     return forwards
 
 
 def _write_stage(c: Listing, stage: InputStage) -> None:
-    """The statements that take `x` to `z`."""
+    """Define the function that takes `x` to `z`, and make `predict` call it."""
     width = sum(part.width for part in stage.parts)
-    c.stack += _STACK + stage.width * c.dtype.itemsize
-    c.flash += _CALL + _COMPARISONS
-    name = "z"
+    name, real = ("z0", FLOAT64) if stage.normalisations else ("z", c.dtype)
     if stage.normalisations:
-        name = "z0"
-        c.array(name, FLOAT64, width)
-        c.flash += _DOUBLE_ARITHMETIC
+        c.array(name, real, width)
     if any(isinstance(part, Categorical) for part in stage.parts):
-        c.step(f"for (int32_t j = 0; j < {width}; j++) {name}[j] = 0;", 200)  # it may call memset
+        c.step(_EACH, 32, n=width, statement=f"{name}[j] = 0")
+        c.clears(width * real.itemsize)
         c.step("int32_t at;", 0)
-    if stage.vocabularies:
-        c.define(_INDEX, 120 + _CONVERSION)
-    if any(_is_searched(part) for part in stage.parts):
-        c.define(_SEARCH, 120)
     for place, (part, start) in enumerate(stage.placed_parts()):
         if isinstance(part, Numeric):
-            _write_numeric(c, part, f"{name}[{start}]")
+            _write_numeric(c, part, f"{name}[{start}]", real)
         else:
-            _write_categorical(c, part, place, name, start)
+            _write_categorical(c, part, place, start, name, real)
     for place, step in enumerate(stage.normalisations):
         width = _write_normalisation(c, step, place, width)
     if stage.normalisations:
-        last = f"z{len(stage.normalisations)}"
-        c.step(f"for (int32_t j = 0; j < {width}; j++) z[j] = ($input){last}[j];", 40)
+        last = c.cast(f"z{len(stage.normalisations)}[j]", real, c.dtype)
+        c.step(_EACH, 48, n=width, statement=f"z[j] = {last}")
+    c.define(_ENCODE, 32, width=width, steps="\n".join(c.steps))
+    c.steps = []
+    c.step(_CALL, 48, name="predict", arguments="")
+    c.stack += width * c.dtype.itemsize
 
 
-def _is_searched(part: Numeric | Categorical) -> bool:
-    return isinstance(part, Categorical) and bool(part.categories) and not part.is_text
+def _write_numeric(c: Listing, part: Numeric, target: str, real: np.dtype) -> None:
+    size = c.dtype.itemsize
+    value = cell = f"x[{part.column}]"
+    if part.fill is not None:
+        c.uses(c.dtype, "<")
+        value = f"({cell} == {cell} ? {cell} : {number(part.fill, c.dtype)})"
+        c.flash += 8 * size
+    c.step(f"{target} = {c.cast(value, c.dtype, real)};", 4 * real.itemsize)
+    for pair in part.replaced:
+        c.uses(real, "<")
+        old, new = (number(value, real) for value in pair)
+        c.step(f"if ({target} == {old}) {target} = {new};", 8 * real.itemsize)
 
 
-def _write_numeric(c: Listing, part: Numeric, target: str) -> None:
-    cell = f"x[{part.column}]"
-    value = cell if part.fill is None else f"{cell} == {cell} ? {cell} : {_literal(c, part.fill)}"
-    for old, new in part.replaced:
-        value = f"({value}) == {_literal(c, old)} ? {_literal(c, new)} : ({value})"
-    comparisons = len(part.replaced) + int(part.fill is not None)
-    size = c.dtype.itemsize * (4 + 8 * comparisons)
-    c.step(f"{target} = {_widened(target, value)};", size)
-
-
-def _literal(c: Listing, value: float) -> str:
-    return number(value, c.dtype)
-
-
-def _widened(target: str, value: str) -> str:
-    return value if target.startswith("z[") else f"(double)({value})"
-
-
-def _write_categorical(c: Listing, part: Categorical, place: int, name: str, start: int) -> None:
+def _write_categorical(
+    c: Listing, part: Categorical, place: int, start: int, name: str, real: np.dtype
+) -> None:
     n = len(part.categories)
     cell = f"x[{part.column}]"
+    c.uses(c.dtype, "<")
     if part.is_text:
+        whole = c.cast("x", c.dtype, _INT32)
+        c.define(_INDEX, 128, whole=whole, back=c.cast("at", _INT32, c.dtype))
         entry = f"{c.prefix}_index({cell}, {n})"
     elif n:
+        low, middle = (c.read(c.dtype, "keys", index) for index in ("low", "middle"))
+        c.define(_SEARCH, 128, low=low, middle=middle)
         keys = c.table(f"keys{place}", np.array(part.categories, c.dtype))
         entry = f"{c.prefix}_search({cell}, {keys}, {n})"
     else:
         entry = f"{cell} == {cell}"
     refused = np.isnan(part.values)
-    slots = np.where(refused, -1, start + part.slots)
-    slot = c.table(f"slots{place}", slots.astype(np.min_scalar_type(-slots.max() - 2))) + "[at]"
-    values = np.where(refused, 0, part.values).astype(c.dtype if name == "z" else FLOAT64)
-    value = c.table(f"values{place}", values) + "[at]"
-    c.step(f"at = {entry};", 24 + 2 * c.dtype.itemsize)
+    slot = c.indices(f"slots{place}", np.where(refused, -1, start + part.slots)) + "(at)"
+    value = c.table(f"values{place}", np.where(refused, 0, part.values).astype(real)) + "(at)"
+    c.step(f"at = {entry};", 16 + 2 * c.dtype.itemsize)
     if refused.any():
-        c.step(f"if ({slot} < 0) return 0;", 20)
-    c.step(f"{name}[{slot}] = {value};", 28 + 2 * c.dtype.itemsize)
+        c.step(f"if ({slot} < 0) return 0;", 16)
+    c.step(f"{name}[{slot}] = {value};", 24 + 2 * real.itemsize)
 
 
 def _write_normalisation(c: Listing, step: Normalisation, place: int, d: int) -> int:
@@ -183,7 +143,8 @@ def _write_normalisation(c: Listing, step: Normalisation, place: int, d: int) ->
         values = getattr(embedding, word)
         if values is None or (word != "matrix" and not values.any()):
             return ""
-        return f" {sign} {c.table(f'{word}{place}', values)}[{index}]"
+        c.uses(FLOAT64, sign)
+        return f" {sign} {c.table(f'{word}{place}', values)}({index})"
 
     c.array(name, FLOAT64, k, zeroed=embedding.mixes_features)
     value = f"(z{place}[j]{term('-', 'shift', 'j')})"
@@ -194,6 +155,7 @@ def _write_normalisation(c: Listing, step: Normalisation, place: int, d: int) ->
         c.step(_EACH, 80, n=d, statement=f"{name}[j] = {value}{term('*', 'matrix', 'j')}")
     if offset := term("+", "offset", "j"):
         c.step(_EACH, 64, n=k, statement=f"{name}[j] = {name}[j]{offset}")
+    c.uses(FLOAT64, "+ * / <" if step.norm == "l2" else "+ / <")
     total = {"l1": "norm + size", "l2": "norm + size * size", "max": "size > norm ? size : norm"}
     c.step(
         _NORMALISE,
@@ -208,47 +170,25 @@ def _write_normalisation(c: Listing, step: Normalisation, place: int, d: int) ->
     return k
 
 
-_HAS_DOUBLE = "#if DBL_MANT_DIG >= 53"
-
-_FILE = """
-/* A classifier of raw columns, written by voronet. Its interface is at the end of this file.
- * ${p}_predict takes about $flash bytes of flash and $ram of stack. */
-#ifndef ${p}_H$digest
-#define ${p}_H$digest
-
-$body
-
-#endif
-"""
-
-_BODY = """
-$inner
-
-/* A raw row has ${p}_FEATURES values. Each is a number, a category from below, ${p}_UNKNOWN for
- * any other text, or NAN for a missing cell. */
-#define ${p}_FEATURES $columns
-#define ${p}_UNKNOWN (-1)
-
-$enums
-
-$definitions
-
+_ENCODE = """
 /* The $width features of a raw row, and whether it has them. */
 static inline int ${p}_encode(const $input *x, $input *z)
 {
 $steps
     return 1;
 }
+"""
 
-$forwards
+_CALL = """
+${p}_input z[${p}_encoded_FEATURES];
+return ${p}_encode(x, z) ? ${p}_encoded_$name(z$arguments) : -1;
 """
 
 _FORWARD = """
 /* ${p}_encoded_$name, for a raw row. */
 static inline int32_t ${p}_$name(const ${p}_input *x$rest)
 {
-    ${p}_input z[${p}_encoded_FEATURES];
-    return ${p}_encode(x, z) ? ${p}_encoded_$name(z$arguments) : -1;
+$body
 }
 """
 
@@ -257,7 +197,8 @@ _INDEX = """
 static inline int32_t ${p}_index($input x, int32_t n)
 {
     if (x != x) return n;
-    return x >= 0 && x < ($input)n && ($input)(int32_t)x == x ? (int32_t)x : n + 1;
+    const int32_t at = x >= 0 && x < 16777216 ? $whole : n;
+    return at < n && $back == x ? at : n + 1;
 }
 """
 
@@ -269,10 +210,10 @@ static inline int32_t ${p}_search($input x, const $input *keys, int32_t n)
     if (x != x) return n;
     while (high - low > 1) {
         const int32_t middle = (low + high) / 2;
-        if (keys[middle] <= x) low = middle;
+        if ($middle <= x) low = middle;
         else high = middle;
     }
-    return keys[low] == x ? low : n + 1;
+    return $low == x ? low : n + 1;
 }
 """
 
