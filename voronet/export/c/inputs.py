@@ -9,9 +9,9 @@ from voronet.core.inputs import Categorical, Encoded, InputStage, Normalisation,
 from voronet.core.inputs.parts import SHORTEST_NORM
 from voronet.core.summary import Summary
 from voronet.core.validation import FLOAT64
-from voronet.export.c import guards, routines
+from voronet.export.c import guards
 from voronet.export.c.enums import enums
-from voronet.export.c.header import DESCRIPTION, Header, begin, finish
+from voronet.export.c.header import Header, begin, finish
 from voronet.export.c.listing import Listing, indented, number
 
 _INT32 = np.dtype(np.int32)
@@ -29,8 +29,7 @@ def encoded_header(
     """The header for raw rows. ``write(dtype, prefix)`` gives that of the inner model."""
     c = begin(source, dtype, prefix)
     inner = write(dtype, f"{prefix}_encoded")
-    lines = (line for line in inner.text.splitlines() if not line.startswith(DESCRIPTION))
-    c.definitions += [enums(prefix, source.stage), "\n".join(lines)]
+    c.definitions += [enums(prefix, source.stage), inner.text.strip()]
     c.flash += inner.flash_bytes
     c.stack += inner.ram_bytes
     _write_stage(c, source.stage)
@@ -42,7 +41,7 @@ def stage_flash_bytes(stage: InputStage, dtype: np.dtype) -> int:
     """What the stage adds to a model's `flash_bytes`, at most."""
     c = Listing("model", dtype)
     _write_stage(c, stage)
-    return c.flash + routines.linked_bytes(c.called)
+    return c.linked_bytes
 
 
 def _forwards(c: Listing, inner: str) -> list[str]:
@@ -61,8 +60,7 @@ def _forwards(c: Listing, inner: str) -> list[str]:
             arguments = "".join(f", {word}" for word in re.findall(r"(\w+)(?:,|$)", rest))
             body = indented(c.fill(_CALL, name=name, arguments=arguments))
             text = c.fill(_FORWARD, name=name, rest=rest, body=body)
-        before = inner[: found.start()]
-        is_conditional = before.rfind(f"\n{_HAS_DOUBLE}") > before.rfind("\n#endif")
+        is_conditional = f"\n{_HAS_DOUBLE}" in inner[: found.start()]  # that section comes last
         forwards.append(f"{_HAS_DOUBLE}\n{text}\n#endif" if is_conditional else text)
     return forwards
 

@@ -26,6 +26,7 @@ _BYTES = {
     "float64 from unsigned": 76,
     "float64 from float32": 144,
     "int32 from float32": 64,
+    "int32 from float64": 120,
     "int64 *": 92,
     "int64 <<": 24,
     "count leading zeros": 60,
