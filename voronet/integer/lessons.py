@@ -1,5 +1,6 @@
 """Batches to train on: rows jittered along their neighbours, with labels or a teacher's answers."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from voronet.support.arrays import LabelledRows, sample_indices
 _NEIGHBOURS = 8
 _NEIGHBOUR_WORK = 4e9  # rows times candidates times features, over all classes
 _FEWEST_CANDIDATES = 256
+_FAIR_ODDS = 4
 
 
 class SoftRows(NamedTuple):
@@ -18,6 +20,13 @@ class SoftRows(NamedTuple):
 
     rows: np.ndarray
     shares: np.ndarray
+
+
+class Focus(NamedTuple):
+    """How often each row is drawn, as running sums, and its weight in the loss."""
+
+    ends: np.ndarray
+    weights: np.ndarray
 
 
 class Lessons(NamedTuple):
@@ -28,6 +37,7 @@ class Lessons(NamedTuple):
     n_classes: int
     neighbours: np.ndarray  # (n, k): near rows of the same class
     taught: SoftRows | None = None
+    focus: Focus | None = None
 
     @staticmethod
     def of(data: LabelledRows, n_classes: int, rng: np.random.Generator) -> "Lessons":
@@ -49,15 +59,33 @@ class Lessons(NamedTuple):
             rows += sizes * self.differences(picks, rng)
         return rows
 
+    def focused(self, probabilities: Callable[[np.ndarray, int], np.ndarray]) -> "Lessons":
+        """These lessons, drawing more often the rows that a model with `probabilities` gets wrong.
+
+        This is importance sampling. Where errors are rare, most batches would hold none.
+        """
+        rows, targets = self.taught or (self.rows, one_hot(self.codes, self.n_classes))
+        misses = abs(probabilities(rows, self.n_classes) - targets).sum(axis=1, dtype=np.float64)
+        sizes = np.sqrt(misses) + 1e-9
+        odds = (1 + sizes / sizes.mean()) / 2
+        # The weights undo the odds, but only in part for the rarest rows, which gain by it.
+        weights = 1 / np.minimum(odds, np.sqrt(_FAIR_ODDS * odds))
+        return self._replace(focus=Focus(np.cumsum(odds), weights.astype(np.float32)))
+
     def draw(self, count: int, jitter: float, rng: np.random.Generator) -> SoftRows:
-        """`count` rows with their targets. A teacher's rows are jittered already."""
+        """`count` rows with their weighted targets. A teacher's rows are jittered already."""
+        if self.focus:
+            ends = self.focus.ends
+            picks = np.searchsorted(ends, rng.uniform(0, ends[-1], count))
+        else:
+            picks = rng.integers(len((self.taught or self).rows), size=count)
         if self.taught:
-            picks = rng.integers(len(self.taught.rows), size=count)
-            return SoftRows(self.taught.rows[picks].astype(np.float32), self.taught.shares[picks])
-        picks = rng.integers(len(self.rows), size=count)
-        return SoftRows(
-            self.jittered(picks, jitter, rng), one_hot(self.codes[picks], self.n_classes)
-        )
+            rows = self.taught.rows[picks].astype(np.float32)
+            shares = self.taught.shares[picks]
+        else:
+            rows = self.jittered(picks, jitter, rng)
+            shares = one_hot(self.codes[picks], self.n_classes)
+        return SoftRows(rows, shares * self.focus.weights[picks, None] if self.focus else shares)
 
 
 def one_hot(codes: np.ndarray, n_classes: int) -> np.ndarray:

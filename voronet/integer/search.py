@@ -81,7 +81,8 @@ class ShapeSearch:
 
         def further(attempt: Attempt, length: int, on: Lessons) -> Outcome:
             steps = self._steps(attempt.shape, length)
-            return train(attempt.outcome.student, on, steps, self.rng, proceed)
+            focused = on.focused(attempt.outcome.probabilities)
+            return train(attempt.outcome.student, focused, steps, self.rng, proceed)
 
         if best.was_taught and lessons.taught is None:
             members = [further(member, 1, lessons) for member in self._committee]
@@ -99,8 +100,11 @@ class ShapeSearch:
             self._attempt(student, 1, self.lessons)
 
     def _prolong(self, attempts: list[Attempt], length: int, lessons: Lessons) -> list[Attempt]:
-        students = (attempt.outcome.student for attempt in attempts if self.proceed(0))
-        return [self._attempt(student, length, lessons) for student in students]
+        outcomes = (attempt.outcome for attempt in attempts if self.proceed(0))
+        return [
+            self._attempt(outcome.student, length, lessons.focused(outcome.probabilities))
+            for outcome in outcomes
+        ]
 
     def _steps(self, shape: Shape, length: int) -> int:
         """The steps of a training that is `length` times as long as the first."""
