@@ -38,7 +38,8 @@ def test_a_model_fits_its_budget_and_states_its_accuracy():
     fresh, due = disc(4000, seed=1)
     true = accuracy(found.book, counts(fresh), due)
     assert true > 0.96
-    assert found.judged_rows == 300
+    assert found.judged_rows == len(found.truth) == 300
+    assert found.accuracy <= np.mean(found.answers == found.truth)
     assert found.accuracy == pytest.approx(true, abs=0.03)
 
 

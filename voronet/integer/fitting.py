@@ -44,6 +44,8 @@ class Sized(NamedTuple):
     book: IntegerCodebook
     judged_rows: int
     agreement: float | None  # with the teacher, if there was one
+    truth: np.ndarray  # the class index of each judged row
+    answers: np.ndarray  # and the one that it was given
 
 
 def fit_within(
@@ -192,6 +194,7 @@ def _fit(
     """Search, judge the winner on `held`, and train it on `all_lessons` if there are any."""
     best = search.run()
     book = table.book(best.outcome)
+    answers = book.classify(table.inputs(held.rows))
     accuracy = agreement = None
     calibration = 1.0
     if len(held.rows):
@@ -200,14 +203,14 @@ def _fit(
         calibration = calibrated_sharpness(book, search.held) / book.sharpness
     if len(held.rows) and table.teacher:
         taught = table.ask(held.rows).argmax(axis=1)
-        agreement = float(np.mean(book.classify(search.held.rows) == taught))
+        agreement = float(np.mean(answers == taught))
     if all_lessons and proceed(0):
         last = table.book(search.retrain(best, all_lessons, proceed))
         if _errors(last, all_lessons) <= _ASTRAY * _errors(book, all_lessons):
             book = last
     book = replace(book, sharpness=book.sharpness * calibration)
     size = Footprint.of(book, takes_floats=book.rounding is not None).flash_bytes
-    return Sized(size, accuracy, book, len(held.rows), agreement)
+    return Sized(size, accuracy, book, len(held.rows), agreement, held.codes, answers)
 
 
 def _errors(book: IntegerCodebook, lessons: Lessons) -> int:
