@@ -10,9 +10,12 @@ GROUP_COST_OF_MANY = 400  # the same, from `MANY_POINTS` on
 MANY_POINTS = 1000
 GROUP_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
 SMALL_GROUP = 16  # up to this size, maxima are quicker across rows than along a group
-MEASURE_COST = 40  # of a coordinate in float64
-MEASURED_POINT_COST = 600  # beyond its coordinates
+RESCORING_COST = 8  # of a coordinate, for one row alone
+RESCORED_POINT_COST = 80  # beyond its coordinates
+MEASURING = 8  # how many times more either costs in float64
 SPLIT_VOTES = 0.15  # the share of rows taken to have no sure majority
+HANDS = 10  # for each neighbour of a majority, in `Groups.ranked`
+MOST_STRUCK = 8  # for a larger majority, `TopK` is quicker
 STEP_VALUES = 1 << 17  # the differences taken at once, so that they stay in the cache
 
 INT8_PRODUCT_COST = 0.35

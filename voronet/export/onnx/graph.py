@@ -130,9 +130,6 @@ class Graph:
     def take(self, rows: Rows, places: str) -> Rows:
         return Rows(self.Gather(rows.name, places), rows.dtype)
 
-    def take_columns(self, matrix: str, places: str) -> str:
-        return self.Gather(matrix, places, axis=1)
-
     def cast(self, value: str, dtype: Any) -> str:
         return self.Cast(value, to=tensor_type(dtype))
 
@@ -154,9 +151,24 @@ class Graph:
         """``vector[places]`` for two 1-d tensors; several times faster than `Gather`."""
         return self.GatherElements(vector, places)
 
+    def pick_each(self, vector: str, places: str) -> str:
+        """`pick` for `places` of any shape."""
+        return self.Reshape(self.pick(vector, self.Reshape(places, ints(-1))), self.Shape(places))
+
     def length(self, value: str) -> str:
         """The size of the first axis, with shape [1]."""
         return self.Slice(self.Shape(value), ints(0), ints(1))
+
+    def numbers(self, rows: str) -> str:
+        """0, 1, 2 and so on, one for each row."""
+        return self.Range(np.int64(0), self.Squeeze(self.length(rows)), np.int64(1))
+
+    def pairs(self, mask: str) -> str:
+        """The row and column of each place where `mask` holds, after (0, 0): never none."""
+        return self.Concat(ints(0, 0)[None], self.Transpose(self.NonZero(mask)), axis=0)
+
+    def unzip(self, pairs: str) -> list[str]:
+        return [self.Gather(pairs, np.int64(column), axis=1) for column in (0, 1)]
 
     def _subgraph(self, build: Callable[[], list[Any]], inputs: list[Any]) -> onnx.GraphProto:
         outer = self.nodes
@@ -214,7 +226,7 @@ class Graph:
         (table,) = self.tables_in_chunks(rows, size, lambda some: [Table(work(some), dtype, shape)])
         return table.name
 
-    def fitting(self, room: int, each: str, rows: str) -> str:
+    def fitting(self, room: int, each: str | np.ndarray, rows: str) -> str:
         """How many of the `rows` fit in `room` if they take `each`; one at least."""
         return self.Max(self.Min(self.Div(ints(room), each), self.length(rows)), ints(1))
 
@@ -290,13 +302,6 @@ class Graph:
     def smallest(self, rows: str, k: int) -> list[str]:
         """Each row's `k` least values in order, and their places. Of equal ones, the first."""
         return self.node("TopK", [rows, ints(k)], ["", ""], axis=1, largest=0)
-
-    def highest(self, columns: str, m: int) -> str:
-        """The `m`-th highest value of each column, as (1, columns)."""
-        if m == 1:
-            return self.ReduceMax(columns, axes=[0])
-        top, _ = self.node("TopK", [columns, ints(m)], ["", ""], axis=0)
-        return self.Slice(top, ints(m - 1), ints(m))
 
     def join_runs(self, join: str, rows: str, inputs: np.ndarray, counts: np.ndarray) -> str:
         """Rows that each reduce their next `counts` of `inputs`. Those of like size go together."""

@@ -8,13 +8,13 @@ from voronet.export.onnx import costs, names
 from voronet.export.onnx.graph import Graph, ints
 
 
-def _cheapest_size(counts: np.ndarray, d: int, measured: float) -> int:
+def _cheapest_size(counts: np.ndarray, d: int, rescored: float) -> int:
     """The size of group that costs least, for classes of `counts` points."""
     checks = costs.GROUP_COST if counts.sum() < costs.MANY_POINTS else costs.GROUP_COST_OF_MANY
 
     def cost(size: int) -> float:
         scoring = np.ceil(counts / size).sum() * (size * (d + costs.POINT_COST) + checks)
-        return scoring + measured * size * (d * costs.MEASURE_COST + costs.MEASURED_POINT_COST)
+        return scoring + rescored * size * (d * costs.RESCORING_COST + costs.RESCORED_POINT_COST)
 
     return min(costs.GROUP_SIZES, key=cost)
 
@@ -23,16 +23,16 @@ class Groups:
     """`members` holds point numbers (groups, size); a class's last group repeats its last point.
 
     A class's points stand in the order of their `keys`: a prefilter bounds a group by its largest
-    residual, so like ones go together. A row is likely to need `measured` groups in float64.
+    residual, so like ones go together. A row is likely to have `rescored` groups scored again.
     """
 
     def __init__(
-        self, g: Graph, codes: np.ndarray, d: int, keys: np.ndarray | None, measured: float
+        self, g: Graph, codes: np.ndarray, d: int, keys: np.ndarray | None, rescored: float
     ) -> None:
         self.g = g
         self.d = d
         counts = np.bincount(codes)
-        self.size = _cheapest_size(counts, d, measured)
+        self.size = _cheapest_size(counts, d, rescored)
         padded = counts + -counts % self.size
         code = np.repeat(np.arange(len(counts)), padded)
         rank = np.arange(len(code)) - (padded.cumsum() - padded)[code]
@@ -41,6 +41,7 @@ class Groups:
         self.members = order[places].reshape(-1, self.size)
         self.classes = code[:: self.size]
         self._fills = np.minimum(counts[code] - rank, self.size)[:: self.size]
+        self.at_once = int(np.clip(costs.STEP_VALUES // (self.size * d), 1, 256))  # groups to copy
         self._is_small = self.size <= costs.SMALL_GROUP and self.members.size <= 2048
 
     def chunk_rows(self) -> int:
@@ -59,16 +60,34 @@ class Groups:
 
     def class_at(self, places: str) -> str:
         """The classes of the points at these places, of any shape, in the flattened `members`."""
-        g = self.g
-        groups = g.Div(g.Reshape(places, ints(-1)), np.int64(self.size))
-        return g.Reshape(self.class_of(groups), g.Shape(places))
+        classes = self.g.packed(self.classes, names.GROUP_CLASS)
+        return self.g.pick_each(classes, self.g.Div(places, np.int64(self.size)))
 
-    def padding(self) -> str:
-        """For each of the `members`, infinity if it is a repeat and otherwise 0."""
+    def real(self) -> str:
+        """For each of the `members`, whether it is no repeat."""
+        fills = self.g.packed(self._fills[:, None].astype(np.int64), names.GROUP_FILL)
+        return self.g.Less(np.arange(self.size, dtype=np.int64), fills)
+
+    def ranked(self, scores: str, m: int, *, roughly: bool) -> str:
+        """The `m`-th highest of the groups' `scores`, as (1, rows); if `roughly`, at most that.
+
+        `TopK` takes one row at a time. Roughly, the groups are dealt into a few hands, and the
+        best hands are struck out in turn for all rows at once.
+        """
         g = self.g
-        fills = g.packed(self._fills[:, None].astype(np.int64), names.GROUP_FILL)
-        is_real = g.Less(np.arange(self.size, dtype=np.int64), fills)
-        return g.Where(is_real, np.float64(0), np.float64(np.inf))
+        if m > 1 and not (roughly and m <= costs.MOST_STRUCK):
+            top, _ = g.node("TopK", [scores, ints(m)], ["", ""], axis=0)
+            return g.Slice(top, ints(m - 1), ints(m))
+        n = len(self.members)
+        rounds = n // (costs.HANDS * m)
+        if m > 1 and rounds > 1:
+            dealt = g.Pad(scores, ints(0, 0, -n % rounds, 0), np.float32(-np.inf))
+            hands = g.Reshape(dealt, ints(rounds, -(-n // rounds), -1))
+            scores = g.ReduceMax(hands, axes=[0], keepdims=0)
+        for _ in range(m - 1):
+            is_best = g.cast(g.GreaterOrEqual(scores, g.ReduceMax(scores, axes=[0])), np.float32)
+            scores = g.Sub(scores, g.Mul(is_best, np.finfo(np.float32).max))
+        return g.ReduceMax(scores, axes=[0])
 
     def largest(self, values: np.ndarray) -> np.ndarray:
         """The largest of the points' `values` in each group, as a float32 column."""
@@ -77,6 +96,12 @@ class Groups:
     def arranged(self, columns: str) -> str:
         """The points' columns as `best_products` multiplies them."""
         return self.g.Transpose(columns) if self._is_small else columns
+
+    def blocks(self, columns: str) -> str:
+        """The points' columns (height, n) as (groups, height, size)."""
+        return self.g.Transpose(
+            self.g.Reshape(columns, ints(0, *self.members.shape)), perm=[1, 0, 2]
+        )
 
     def best_products(self, columns: str, weights: str) -> str:
         """Each group's best product (groups, rows) with the `columns`, each extended by a 1."""

@@ -3,20 +3,25 @@
 import numpy as np
 
 from voronet.export.onnx import costs
-from voronet.export.onnx.graph import Table, ints
+from voronet.export.onnx.graph import Graph, Table, ints
 from voronet.export.onnx.groups import Groups
 from voronet.export.onnx.rounding import sum_error
 
 _F32 = np.float32
 
 
-def best_scores(groups: Groups, points: str, columns: str) -> str:
-    """Minus each group's least distance (groups, rows), of `points` (n, d) from the `columns`."""
+def scores(g: Graph, blocks: str, rows: str) -> str:
+    """Minus the distances (n, size) between `blocks` (n, d, size) and `rows` (n, 1, d)."""
+    return g.Neg(g.sum(g.Abs(g.Sub(blocks, g.Transpose(rows, perm=[0, 2, 1]))), 1))
+
+
+def best_scores(groups: Groups, blocks: str, columns: str) -> str:
+    """Minus each group's least distance (groups, rows) from the `columns`."""
     g = groups.g
-    blocks = g.Reshape(points, ints(*groups.members.shape, groups.d, 1))
 
     def work(some: str) -> list[Table]:
-        distances = g.sum(g.Abs(g.Sub(some, columns)), 2)
+        points = g.Unsqueeze(g.Transpose(some, perm=[0, 2, 1]), ints(3))
+        distances = g.sum(g.Abs(g.Sub(points, columns)), 2)
         return [Table(g.ReduceMin(distances, axes=[1], keepdims=0), _F32, (None,))]
 
     step = g.fitting(costs.STEP_VALUES // groups.size, g.Size(columns), blocks)

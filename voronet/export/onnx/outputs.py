@@ -45,7 +45,7 @@ def _answer_chunk(
     k = book.vote.n_neighbors
     calibration = book.vote.calibration if names.PROBABILITIES in wanted else None
     look = scores.look(rows, error)
-    if book.vote.is_nearest_label and names.NEIGHBORS not in wanted:
+    if not scores.lists_neighbours:
         answers = scores.settle(rows, look)
     else:
         measures, places, codes = scores.neighbours(rows, look)

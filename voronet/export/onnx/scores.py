@@ -26,6 +26,7 @@ from voronet.export.onnx.embedding import embed
 from voronet.export.onnx.frame import BOX, FilterFrame
 from voronet.export.onnx.graph import Graph, Rows, ints
 from voronet.export.onnx.groups import Groups
+from voronet.export.onnx.neighbours import Shortlist, nearest_points
 from voronet.export.onnx.prefilters import Bounds, choose_prefilter
 from voronet.export.onnx.rerank import Reranker
 from voronet.export.onnx.rounding import measure_error
@@ -54,6 +55,7 @@ class Scores:
         self._majority = self._k // 2 + 1
         self._multiplies = self.embedding.metric.power == 2
         self._measures_all = bool(len(outputs)) or book.vote.max_distance is not None
+        self.lists_neighbours = names.NEIGHBORS in outputs or not book.vote.is_nearest_label
         prefilter = None
         if self._multiplies and not self._measures_all:
             prefilter = choose_prefilter(self.frame, book.codes, self._majority)
@@ -61,7 +63,7 @@ class Scores:
         if keys is None and self._k > 1 and not self._measures_all:
             # Neighbours in one group count as one towards a majority, and tables are often sorted.
             keys = np.random.default_rng(0).random(len(points))
-        self.groups = Groups(g, book.codes, points.shape[1], keys, self._measured_groups(outputs))
+        self.groups = Groups(g, book.codes, points.shape[1], keys, self._rescored_groups(outputs))
         order = self.groups.members.ravel()
         self._innermost = self.frame.lengths[self.groups.members].min(axis=1)
 
@@ -71,19 +73,21 @@ class Scores:
         stored = embed(g, remaining, Rows(g.constant(given, names.POINTS), given.dtype))
         self.reranker = Reranker(g, self.groups, stored.name, weights, self.embedding.metric)
         columns = self.frame.columns(g, stored)
+        extended = columns
         if self._multiplies:
             if self.frame.clips:
                 columns = g.clipped(columns, _F32(BOX))
             halves = (-0.5 * self.frame.lengths[None, order] ** 2).astype(_F32)
-            self._weights = self.groups.arranged(g.Concat(columns, halves, axis=0))
-        else:
-            self._weights = g.Transpose(columns)
+            extended = g.Concat(columns, halves, axis=0)
+            self._weights = self.groups.arranged(extended)
+        if self.lists_neighbours or not self._multiplies:
+            self._blocks = self.groups.blocks(extended)
         self._prefilter = prefilter.add(self.groups, columns, halves) if prefilter else None
 
-    def _measured_groups(self, outputs: Collection[str]) -> float:
-        """How many groups a row is likely to need in float64."""
+    def _rescored_groups(self, outputs: Collection[str]) -> float:
+        """The work that a row is likely to need after the filter, in groups scored again."""
         if names.CLASS_DISTANCES in outputs:
-            return self._k + len(self.book.classes)
+            return self._k + costs.MEASURING * len(self.book.classes)
         if self._measures_all:
             return self._k
         return costs.SPLIT_VOTES * self._k if self._k > 1 else 0
@@ -109,7 +113,7 @@ class Scores:
         columns = self.frame.columns(g, rows)
         squares = g.squares(columns, self.groups.d)
         look = Look(self._prefilter(columns, squares, error), g.Sqrt(squares))
-        answers, unsure = self._agree(self._beaten(look, self._majority), look.length)
+        answers, unsure = self._agree(self._beaten(look), look.length)
 
         def again(places: str) -> str:
             some = g.take(rows, places)
@@ -125,14 +129,14 @@ class Scores:
             best = self.groups.best_products(columns, self._weights)
             length = g.Sqrt(g.squares(columns, self.groups.d))
         else:
-            best = manhattan.best_scores(self.groups, self._weights, columns)
+            best = manhattan.best_scores(self.groups, self._blocks, columns)
             length = g.ReduceSum(g.Abs(columns), ints(0))
         return Look(Bounds(best, best, error), length)
 
     def settle(self, rows: Rows, look: Look) -> str:
         """The winners, measuring only the rows that the `look` leaves in doubt."""
         g = self.g
-        beaten = self._beaten(look, self._majority)
+        beaten = self._beaten(look)
         rerank = self.reranker.by_bisector if self.book.condensed else self.reranker.by_distance
 
         def nearest(places: str) -> str:
@@ -140,10 +144,10 @@ class Scores:
             return g.Where(finite, self.groups.class_of(rerank(some, left)), np.int64(NO_CLASS))
 
         def vote(places: str) -> str:
-            best, length = (g.take_columns(v, places) for v in (look.bounds.most, look.length))
-            return self._vote(
-                g.take(rows, places), Look(Bounds(best, best, look.bounds.error), length)
-            )
+            best = g.Gather(look.bounds.most, places, axis=1)
+            length = g.Gather(look.length, places, axis=1)
+            bounds = Bounds(best, best, look.bounds.error)
+            return self._vote(g.take(rows, places), Look(bounds, length))
 
         return g.revise(*self._agree(beaten, look.length), vote if self._k > 1 else nearest)
 
@@ -154,8 +158,21 @@ class Scores:
     def neighbours(self, rows: Rows, look: Look) -> tuple[str, str, str]:
         """The measures, places in the groups and classes (k, rows) of the nearest points."""
         g = self.g
-        some, _, left = self._left(rows, self._beaten(look, self._k))
-        measures, places = map(g.Transpose, self.reranker.nearest(some, left, self._k))
+        floor = self._floor_of_nearest(look, self._k)
+        wide, _, left = self._left(rows, g.Less(look.bounds.most, floor))
+        placed = g.Transpose(self.frame.columns(g, rows))
+        if self._multiplies:
+            placed = g.Pad(placed, ints(0, 0, 0, 1), _F32(1))
+
+        def score(row: str, group: str) -> str:
+            blocks = g.Gather(self._blocks, group)
+            some = g.Unsqueeze(g.Gather(placed, row), ints(1))
+            if self._multiplies:
+                return g.Flatten(g.MatMul(some, blocks))
+            return manhattan.scores(g, blocks, some)
+
+        shortlist = Shortlist(left, score, g.Transpose(floor))
+        measures, places = map(g.Transpose, nearest_points(self.reranker, wide, shortlist, self._k))
         return measures, places, self.groups.class_at(places)
 
     def class_measures(self, rows: Rows, look: Look) -> str:
@@ -180,14 +197,17 @@ class Scores:
         finite = g.is_finite(wide)
         return wide, finite, g.And(g.Not(g.Transpose(beaten)), g.Unsqueeze(finite, ints(1)))
 
-    def _beaten(self, look: Look, m: int) -> str:
-        """The groups that surely hold none of the `m` nearest. A comparison with NaN beats none."""
-        g = self.g
+    def _beaten(self, look: Look) -> str:
+        """The groups that surely have no part in the nearest majority. NaN beats none."""
+        floor = self._floor_of_nearest(look, self._majority, roughly=True)
+        return self.g.Less(look.bounds.most, floor)
+
+    def _floor_of_nearest(self, look: Look, m: int, *, roughly: bool = False) -> str:
+        """A score (1, rows) that each of the `m` nearest points reaches."""
         if m > len(self._innermost):
-            return g.Less(look.bounds.most, _F32(-np.inf))
-        score = g.highest(look.bounds.least, m)
-        inner = np.sort(self._innermost)[m - 1]
-        return g.Less(look.bounds.most, self._floor(look, score, inner))
+            return self.g.Expand(_F32(-np.inf), self.g.Shape(look.length))
+        score = self.groups.ranked(look.bounds.least, m, roughly=roughly)
+        return self._floor(look, score, np.sort(self._innermost)[m - 1])
 
     def _floor(self, look: Look, score: str, inner: np.ndarray) -> str:
         """`score`, less how far rounding can put a point's below that of one that is no nearer.
