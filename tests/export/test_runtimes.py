@@ -14,8 +14,9 @@ import pytest
 from onnx.reference import ReferenceEvaluator
 
 import voronet
-from tests.oracle import run_network
+from tests.oracle import VoteOracle, run_network
 from tests.tables import assert_nearest, hard_table, random_network, wide_table
+from voronet.support.choices import ONNX_OUTPUTS
 
 WEB = Path(__file__).parent / "web"
 EPSILON = {"float32": 1e-3, "float64": 1e-6}
@@ -26,11 +27,19 @@ TABLES = {  # shape, features, rows
     "layers": [("noise", 2, 30)],
 }
 VARIANTS = ["scaled", "cosine", "no strings", "long"]
+VOTES = {
+    "uniform": {"n_neighbors": 4},
+    "distance": {"n_neighbors": 3, "weights": "distance"},
+    "manhattan": {"n_neighbors": 5, "metric": "manhattan"},
+    "every output": {"n_neighbors": 2, "weights": "distance", "max_distance": 1e9},
+}
 PREFILTERS = ["axes", "bytes"]
 CASES = [
     *((form, dtype, table) for form in TABLES for dtype in EPSILON for table in TABLES[form]),
     *((form, "float32", variant) for form in TABLES for variant in VARIANTS),
     *(("scores", dtype, kind) for dtype in EPSILON for kind in PREFILTERS),
+    *(("scores", "float64", vote) for vote in VOTES),
+    ("grid", "float32", "uniform"),
     *(("layers", "float64", seed) for seed in range(5)),
 ]
 
@@ -46,6 +55,8 @@ def prepare(form, dtype, kind):
             assert np.array_equal(network.classes[codes], run_network(network, Q))
 
         return voronet.convert(network).to_onnx(), Q, check_network, [*network.classes, ""]
+    if kind in VOTES:
+        return prepare_vote(form, dtype, kind)
     if kind in PREFILTERS:
         X, y, Q = wide_table(kind)
     else:
@@ -68,6 +79,20 @@ def prepare(form, dtype, kind):
 
     labels = [0, 1, 2, -(2**63)] if kind == "no strings" else [*LABELS, ""]
     return proto, np.tile(Q, (repeats, 1)), check, labels
+
+
+def prepare_vote(form, dtype, kind):
+    X, y, Q = hard_table("lattice", 3, 600)
+    model = voronet.compile(X.astype(dtype), LABELS[y], prepare=False, **VOTES[kind])
+    proto = model.to_onnx(form=form, outputs=ONNX_OUTPUTS if kind == "every output" else ())
+    Q = Q[::3].round().astype(dtype)
+    vote = model.codebook.vote
+    oracle = VoteOracle(X, y, vote.n_neighbors, vote.weights, model.codebook.metric)
+
+    def check(codes):
+        assert oracle.wrong(Q, codes, 1e-9) == []
+
+    return proto, Q, check, [*LABELS, ""]
 
 
 def batches(Q):
@@ -93,7 +118,7 @@ def test_the_reference_evaluator(case):
     proto, Q, *_ = prepare(*case)
     evaluator = ReferenceEvaluator(proto)
     with np.errstate(all="ignore"):
-        assert_right(case, [evaluator.run(None, {"X": rows}) for rows in batches(Q)])
+        assert_right(case, [evaluator.run(None, {"X": rows})[:2] for rows in batches(Q)])
 
 
 @pytest.fixture(scope="module")

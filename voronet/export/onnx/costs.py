@@ -27,6 +27,6 @@ WORTHWHILE_PREFILTER = 0.9  # of the work without one
 
 FEWEST_POINTS_FOR_GRID = 200  # scoring fewer is as fast, and the file smaller
 GRID_LIST_LENGTH = {1: 2, 2: 6, 3: 12}  # by dimensions
-GRID_LIST_GROWTH = {1: 1, 2: 1.5, 3: 3}  # for each neighbour beyond the first
+GRID_LIST_GROWTH = {1: 1, 2: 2.5, 3: 5}  # for each neighbour beyond the first
 GRID_STEP_BITS = {1: 4, 2: 2, 3: 1}
 GRID_CHUNK_ROWS = 4096

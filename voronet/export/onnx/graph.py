@@ -34,7 +34,7 @@ class Rows(NamedTuple):
 
 
 class Table(NamedTuple):
-    """A tensor with a value, or an array of `shape`, for each row."""
+    """A tensor with a value, or a vector, for each row. `shape` has its size, or None if it varies."""
 
     name: str
     dtype: Any
@@ -192,7 +192,8 @@ class Graph:
             known = [size for size in table.shape if size is not None]
             if len(known) == len(table.shape):
                 return table._replace(name=self.Reshape(stack, ints(-1, *known)))
-            return table._replace(name=self.Flatten(stack, axis=2))
+            width = self.Slice(self.Shape(stack), ints(-1), ints(2**62))
+            return table._replace(name=self.Reshape(stack, self.Concat(ints(-1), width, axis=0)))
 
         graph = self._subgraph(body, [step, going])
         stacks = self.node("Loop", [self.Squeeze(trips), np.True_], [""] * len(tables), body=graph)
@@ -299,9 +300,9 @@ class Graph:
     def sum(self, value: str, axis: int) -> str:
         return self.ReduceSum(value, ints(axis), keepdims=0)
 
-    def smallest(self, rows: str, k: int) -> list[str]:
-        """Each row's `k` least values in order, and their places. Of equal ones, the first."""
-        return self.node("TopK", [rows, ints(k)], ["", ""], axis=1, largest=0)
+    def smallest(self, values: str, k: int, axis: int) -> list[str]:
+        """The `k` least values in order, and their places. Of equal ones, the first."""
+        return self.node("TopK", [values, ints(k)], ["", ""], axis=axis, largest=0)
 
     def join_runs(self, join: str, rows: str, inputs: np.ndarray, counts: np.ndarray) -> str:
         """Rows that each reduce their next `counts` of `inputs`. Those of like size go together."""

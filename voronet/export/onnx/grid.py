@@ -169,22 +169,32 @@ class GridLookup:
 
     def _compare(self, entries: str, rows: str) -> str:
         g = self.g
-        groups = self.scores.groups
 
         def work(places: str) -> str:
             listed = g.Gather(self.lists, g.Sub(g.pick(entries, places), np.int64(self.first_list)))
-            some = g.Unsqueeze(g.cast(g.Gather(rows, places), np.float64), ints(1))
-            squares = self.scores.reranker.measures(g.Gather(self.points, listed), some)
-            if self.k > 1:
-                least, at = g.smallest(squares, self.k)
-                codes = groups.class_at(g.Transpose(g.GatherElements(listed, at, axis=1)))
-                return self.scores.tally.winners(g.Transpose(least), codes)
-            nearest = g.ArgMin(squares, axis=1)
-            point = g.Reshape(g.GatherElements(listed, nearest, axis=1), ints(-1))
-            answers = groups.class_of(g.Div(point, np.int64(groups.size)))
-            if self.reach is None:
-                return answers
-            least = g.Reshape(g.GatherElements(squares, nearest, axis=1), ints(-1))
-            return g.Where(g.Less(least, g.pick(self.reach, point)), answers, np.int64(NO_CLASS))
+            some = g.cast(g.Gather(rows, places), np.float64)
+            return self._vote(listed, some) if self.k > 1 else self._nearest(listed, some)
 
         return g.revise(entries, g.Greater(entries, np.int64(self.first_list - 1)), work)
+
+    def _nearest(self, listed: str, rows: str) -> str:
+        g = self.g
+        groups = self.scores.groups
+        points = g.Gather(self.points, listed)
+        squares = self.scores.reranker.measures(points, g.Unsqueeze(rows, ints(1)))
+        nearest = g.ArgMin(squares, axis=1)
+        point = g.Reshape(g.GatherElements(listed, nearest, axis=1), ints(-1))
+        answers = groups.class_of(g.Div(point, np.int64(groups.size)))
+        if self.reach is None:
+            return answers
+        least = g.Reshape(g.GatherElements(squares, nearest, axis=1), ints(-1))
+        return g.Where(g.Less(least, g.pick(self.reach, point)), answers, np.int64(NO_CLASS))
+
+    def _vote(self, listed: str, rows: str) -> str:
+        """Lists are in class order, which settles ties."""
+        g = self.g
+        columns = g.Transpose(listed)
+        squares = self.scores.reranker.measures(g.Gather(self.points, columns), rows)
+        least, at = g.smallest(squares, self.k, axis=0)
+        codes = self.scores.groups.class_at(g.GatherElements(columns, at, axis=0))
+        return self.scores.tally.winners(least, codes)

@@ -10,6 +10,11 @@ from voronet.export.onnx.rounding import sum_error
 _F32 = np.float32
 
 
+def most_rows(groups: Groups) -> int:
+    """How many rows keep their differences from one group within a few megabytes."""
+    return max((1 << 19) // (groups.size * groups.d), 1)
+
+
 def scores(g: Graph, blocks: str, rows: str) -> str:
     """Minus the distances (n, size) between `blocks` (n, d, size) and `rows` (n, 1, d)."""
     return g.Neg(g.sum(g.Abs(g.Sub(blocks, g.Transpose(rows, perm=[0, 2, 1]))), 1))

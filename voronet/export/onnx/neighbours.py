@@ -36,7 +36,7 @@ def nearest_points(reranker: Reranker, rows: str, shortlist: Shortlist, k: int) 
         width = g.Max(g.ReduceMax(g.Sub(ends, starts), keepdims=0), np.int64(k))
         slots = g.Add(starts, g.Range(np.int64(0), width, np.int64(1)))
         slots = g.Where(g.Less(slots, ends), slots, np.int64(-1))
-        least, at = g.smallest(g.pick_each(measures, slots), k)
+        least, at = g.smallest(g.pick_each(measures, slots), k, axis=1)
         places = g.pick_each(place, g.GatherElements(slots, at, axis=1))
         return [Table(least, np.float64, (k,)), Table(places, np.int64, (k,))]
 

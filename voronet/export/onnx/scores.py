@@ -93,7 +93,8 @@ class Scores:
         return costs.SPLIT_VOTES * self._k if self._k > 1 else 0
 
     def chunk_rows(self) -> int:
-        return min(self.groups.chunk_rows(), self.tally.most_rows())
+        most = min(self.groups.chunk_rows(), self.tally.most_rows())
+        return most if self._multiplies else min(most, manhattan.most_rows(self.groups))
 
     def classify(self, rows: Rows) -> str:
         """The class index of each of the user's rows, of which there must be one at least."""
