@@ -129,3 +129,15 @@ def test_a_budget_drops_classes_only_if_asked_to():
     with pytest.warns(UserWarning, match="class"):
         classifier.set_params(keep_classes=False).fit(rows, labels)
     assert len(set(classifier.predict(rows))) == 2
+
+
+def test_it_can_choose_for_a_raw_table():
+    frame = pd.DataFrame({"size": np.arange(60.0) % 7, "colour": ["red", "green"] * 30})
+    frame.loc[::9, "size"] = np.nan
+    labels = np.where(frame["colour"] == "red", "stop", "go")
+    fitted = VoronoiClassifier(auto=True, n_jobs=1).fit(frame[:40], labels[:40])
+    assert fitted.score(frame[40:], labels[40:]) == 1
+    assert fitted.predict_proba(frame[40:]).shape == (20, 2)
+    assert fitted.feature_names_in_.tolist() == ["size", "colour"]
+    with pytest.raises(ValueError, match="leave scale out"):
+        VoronoiClassifier(auto=True, scale=True).fit(frame, labels)

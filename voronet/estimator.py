@@ -6,11 +6,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from voronet.compiler import compile, convert
 from voronet.core.codebook import Codebook
 from voronet.core.embedding import METRICS
 from voronet.core.scaling import standardiser
+from voronet.fitting.api import fit
 from voronet.model import Model
 from voronet.prototypes import LVQ, inputs
 from voronet.prototypes.frame import restored
@@ -46,6 +48,9 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
     tolerance : float, optional
     keep_classes : bool
         As for `Model.minimize`.
+    auto : bool
+        Let `voronet.fit` choose the model, on a table that may have text and missing cells.
+        Then only `random_state` and `n_jobs` may be set.
     random_state : int, RandomState, Generator or None
     n_jobs : int, optional
         As for `Model.predict` and `Model.minimize`.
@@ -84,6 +89,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         max_distance: float | None = None,
         reject_rate: float | None = None,
         outlier_label: Any = None,
+        auto: bool = False,
     ) -> None:
         self.n_prototypes = n_prototypes
         self.method = method
@@ -101,9 +107,12 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         self.max_distance = max_distance
         self.reject_rate = reject_rate
         self.outlier_label = outlier_label
+        self.auto = auto
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train the prototypes, if any, and compile the model."""
+        if self.auto:
+            return self._choose(X, y)
         require_choice("metric", self.metric, METRICS)
         if not isinstance(self.scale, bool | np.bool_):
             raise ValueError(f"scale must be True or False, not {self.scale!r}")
@@ -136,6 +145,28 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
         if self.minimize is None:
             self._soft = SoftNeighbour(codebook, rows, labels) if self._is_one_nn else model
         return self
+
+    def _choose(self, X: Any, y: Any) -> Self:
+        defaults = VoronoiClassifier(auto=self.auto, random_state=None).get_params()
+        del defaults["random_state"], defaults["n_jobs"]
+        if given := [name for name, value in defaults.items() if getattr(self, name) != value]:
+            raise ValueError(f"auto=True chooses the model itself; leave {given[0]} out")
+        self.model_ = self._soft = fit(X, y, random_state=self.random_state, n_jobs=self.n_jobs)
+        validate_data(self, X, skip_check_array=True)
+        self.codebook_ = self.model_.codebook
+        self.classes_ = self.model_.classes
+        return self
+
+    def _rows(self, X: Any) -> Any:
+        if not self.auto:
+            return inputs.checked_rows(self, X, reset=False)
+        check_is_fitted(self, "model_")
+        return X
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = bool(self.auto)
+        return tags
 
     @property
     def _is_one_nn(self) -> bool:
@@ -183,7 +214,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row."""
-        rows = inputs.checked_rows(self, X, reset=False)
+        rows = self._rows(X)
         return self.model_.predict(rows, n_jobs=self.n_jobs)
 
     def _has_probabilities(self) -> bool:
@@ -194,7 +225,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
     @available_if(_has_probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability: a vote's share, or else calibrated on held-out rows."""
-        rows = inputs.checked_rows(self, X, reset=False)
+        rows = self._rows(X)
         return self._soft.predict_proba(rows, self.n_jobs)
 
     @available_if(_has_probabilities)

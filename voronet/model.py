@@ -19,13 +19,14 @@ if TYPE_CHECKING:
 
     from voronet.explanation import Explanation
     from voronet.export.c import Header
+    from voronet.fitting.report import FitReport
     from voronet.minimize.options import MinimizeOptions
     from voronet.minimize.report import Frontier, MinimizeReport
     from voronet.minimize.results import Minimised
 
 
 class Model:
-    """A compiled classifier, as `compile`, `convert` and `load` return it.
+    """A compiled classifier, as `compile`, `convert`, `fit` and `load` return it.
 
     Attributes
     ----------
@@ -39,12 +40,12 @@ class Model:
         The base points kept; None for a model made from a `Network`.
     inputs : InputStage or None
         How raw columns are imputed and encoded. `codebook` and `network` take its features.
-    report : MinimizeReport or None
-        The evidence from `minimize`; it is not saved.
+    report : MinimizeReport, FitReport or None
+        The evidence from `minimize` or `fit`; it is not saved.
     """
 
     def __init__(
-        self, rule: Rule | Source | Encoded, report: "MinimizeReport | None" = None
+        self, rule: Rule | Source | Encoded, report: "MinimizeReport | FitReport | None" = None
     ) -> None:
         self._rule = rule if isinstance(rule, Rule) else rule_for(rule)
         self._labeller = self._rule.labeller
@@ -296,9 +297,9 @@ class Model:
         """The model as one C99 header, also written to `path` if one is given.
 
         Every name in it starts with `prefix`. The result has its `text`, `flash_bytes` and
-        `ram_bytes`. `dtype` is as for `to_onnx`.
+        `ram_bytes`. `dtype` is as for `to_onnx`; base points also take "uint8".
         """
-        header = self._rule.to_c(self._input_type(dtype), prefix)
+        header = self._rule.to_c(self._input_type(dtype, self._rule.c_only_types), prefix)
         if path is not None:
             with atomic.writing(path) as temporary:
                 temporary.write_text(header.text, encoding="ascii")
@@ -308,11 +309,12 @@ class Model:
         """Why one row gets its label, and a radius within which the label cannot change."""
         return self._rule.explain(x)
 
-    def _as_dtype(self, dtype: Any) -> np.dtype:
-        return validation.as_dtype(self.dtype if dtype is None else dtype, self._rule.input_types)
+    def _as_dtype(self, dtype: Any, others: tuple[np.dtype, ...] = ()) -> np.dtype:
+        choices = (*self._rule.input_types, *others)
+        return validation.as_dtype(self.dtype if dtype is None else dtype, choices)
 
-    def _input_type(self, dtype: Any) -> np.dtype:
-        dtype = self._as_dtype(dtype)
+    def _input_type(self, dtype: Any, others: tuple[np.dtype, ...] = ()) -> np.dtype:
+        dtype = self._as_dtype(dtype, others)
         self._rule.require_input_type(dtype)
         return dtype
 

@@ -3,8 +3,9 @@ import pytest
 
 import voronet
 from tests.export import chips
-from tests.export.c_build import call
+from tests.export.c_build import answers, call, needs_gcc
 from tests.export.random_models import random_model
+from tests.oracle import brute_force
 
 LIBRARIES = ["-lc", "-lgcc"]
 NEEDS_DOUBLE = "needs a 64-bit double"
@@ -79,3 +80,15 @@ def test_what_an_avr_cannot_run_names_its_cure(shape, dtype, cure):
 def test_the_stated_flash_is_never_less_than_the_linked_and_little_more(tmp_path, seed):
     header = random_model(seed).to_c()
     assert 0 <= header.flash_bytes - chips.linked_bytes(tmp_path, header.text, LIBRARIES) <= 1024
+
+
+@needs_gcc
+def test_a_quantiser_takes_bytes_and_has_no_table_of_codes(tmp_path):
+    rng = np.random.default_rng(0)
+    Q = rng.integers(256, size=(300, 9)).astype("uint8")
+    books = [voronet.Codebook(points) for points in (Q[:64], 255 * rng.random((2000, 9)))]
+    found = answers(tmp_path, [(voronet.Model(book), Q) for book in books])
+    for book, codes in zip(books, found, strict=True):
+        assert codes.tolist() == brute_force(book.points, book.codes, Q).tolist()
+    text = (tmp_path / "m0.h").read_text()
+    assert "typedef uint8_t m0_input" in text and text.count("static const ") == 1

@@ -22,10 +22,6 @@ class Metric:
     def has_planar_bisectors(self) -> bool:
         return self.power == 2
 
-    @property
-    def is_rotation_invariant(self) -> bool:
-        return self.power == 2
-
     def reported(self, distances: np.ndarray) -> np.ndarray:
         """Distances between embedded rows in scikit-learn's units: a chord becomes 1 - cos."""
         return np.square(distances) / 2 if self.normalises else distances

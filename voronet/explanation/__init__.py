@@ -3,6 +3,4 @@
 from voronet.explanation.kinds import explain
 from voronet.explanation.result import BasePoint, Explanation, Inequality, Neighbor
 
-explain_by_point = explain_by_cell = explain  # SHIM
-
 __all__ = ["BasePoint", "Explanation", "Inequality", "Neighbor", "explain"]

@@ -28,6 +28,7 @@ class NearestRule(Rule):
     """`plan` is a search index made for these points; `table` has rows to tune a new one for."""
 
     source: Codebook
+    c_only_types = (np.dtype(np.uint8),)
 
     def __init__(
         self,
@@ -129,6 +130,6 @@ class NearestRule(Rule):
         return codebook_header(self.source, dtype, prefix, self.summary())
 
     def explain(self, x: Any) -> "Explanation":
-        from voronet.explanation import explain_by_point
+        from voronet.explanation import explain
 
-        return explain_by_point(self.source, x)
+        return explain(self.source, x)

@@ -34,6 +34,7 @@ class Rule(ABC):
     description: str
     source: Source | Encoded
     input_types: tuple[np.dtype, ...] = (FLOAT32, FLOAT64)  # of exported files
+    c_only_types: tuple[np.dtype, ...] = ()
     codebook: Codebook | None = None
     inputs: InputStage | None = None
 

@@ -51,6 +51,6 @@ class ThresholdRule(Rule):
         return network_header(self.source, dtype, prefix, self.summary())
 
     def explain(self, x: Any) -> "Explanation":
-        from voronet.explanation import explain_by_cell
+        from voronet.explanation import explain
 
-        return explain_by_cell(self.source, x)
+        return explain(self.source, x)

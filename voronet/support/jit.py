@@ -52,6 +52,3 @@ def inline_no_refcount(function: Callable[..., Any]) -> Any:
     It counts no references to its arguments, which in a hot loop costs more than the arithmetic.
     """
     return inline(function, _nrt=False)
-
-
-borrowing = inline_no_refcount  # SHIM
