@@ -22,6 +22,7 @@ import numpy as np
 from voronet import limits
 from voronet.core import validation
 from voronet.core.codebook import Codebook
+from voronet.core.embedding import EUCLIDEAN
 from voronet.io import atomic
 from voronet.io.atomic import FilePath
 from voronet.io.tables.labels import as_typed
@@ -81,12 +82,20 @@ def write_data(path: FilePath, X: Any, y: Any = None) -> None:
 
 
 def write_codebook(path: FilePath, codebook: Codebook) -> None:
-    """Write a codebook whose distances are Euclidean in the user's own coordinates."""
-    if not codebook.embedding.is_identity:
-        affine = codebook.embedding.is_affine
-        held = "an affine map (scaling)" if affine else f"the {codebook.metric} metric"
+    """Write a codebook that gives the nearest point's label, by Euclidean distance as it is."""
+    if held := _beyond_nearest_point(codebook):
         raise ValueError(f"an LVQ_PAK codebook cannot hold {held}; save the model as .vnet")
     _write(path, f"{codebook.n_features} lvq", codebook.points, codebook.labels)
+
+
+def _beyond_nearest_point(codebook: Codebook) -> str | None:
+    if codebook.embedding.is_affine:
+        return "an affine map (scaling)"
+    if codebook.embedding.metric != EUCLIDEAN:
+        return f"the {codebook.metric} metric"
+    if codebook.vote.n_neighbors > 1:
+        return f"a vote of {codebook.vote.n_neighbors} neighbours"
+    return None if codebook.vote.is_nearest_label else "a distance for outliers"
 
 
 def read_points(path: FilePath) -> Generator[Point, None, None]:

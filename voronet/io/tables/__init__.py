@@ -9,7 +9,7 @@ from voronet.io.tables.table_file import ReadOptions, TableFile
 
 __all__ = ["ReadOptions", "TableFile", "open_table"]
 
-# The module for each suffix, imported on use. Any other file is delimited text.
+# The module for each suffix, imported on use. Any other file is text.
 _READERS = {".dat": "dat", ".npz": "npz", ".parquet": "parquet", ".pq": "parquet"}
 _READERS |= dict.fromkeys([".ods", ".xls", ".xlsm", ".xlsx"], "workbook")
 

@@ -1,7 +1,7 @@
 """Tables that come as typed Arrow columns, and the step from those to numbers only."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from voronet.io.tables.integers import dropped_digits
 from voronet.io.tables.table_file import RowBlock, TableFile
 
 # pyarrow loads pandas, which takes longer than a small job, when it is given a Python or NumPy
-# value and in `Array.to_numpy`. Hence this package uses neither.
+# value and in `Array.to_numpy`. Hence tables of plain numbers are read with neither.
 
 
 class ColumnBatch(NamedTuple):
@@ -24,17 +24,25 @@ class ColumnBatch(NamedTuple):
 
 class ColumnFile(TableFile):
     @abstractmethod
-    def batches(self, typed: list[int], verbatim: list[int]) -> Iterator[ColumnBatch]:
-        """Read these columns, once. A column of text may be all numbers in some batches only."""
+    def batches(
+        self, typed: list[int], verbatim: list[int], marks: Sequence[str] = ()
+    ) -> Iterator[ColumnBatch]:
+        """Read these columns, once. A column of text may be all numbers in some batches only.
+
+        In a typed column, text among `marks` is missing.
+        """
 
     @abstractmethod
-    def _first_fault(self, cells: pa.Array, column: int, labelled: bool) -> tuple[int, str]:
+    def _first_fault(self, cells: pa.Array, column: int) -> tuple[int, str]:
         """The place of the first cell that is no number, and what is wrong with it."""
 
-    def _blocks(self, features: list[int], label: int | None) -> Iterator[RowBlock]:
-        for rows, typed, stored in self.batches(features, [] if label is None else [label]):
+    def require_numbers(self, rows: np.ndarray, columns: list[int], typed: list[pa.Array]) -> None:
+        """Refuse typed text that is neither a number nor missing. Stored text is left to models."""
+
+    def unchecked_blocks(self, features: list[int], verbatim: list[int]) -> Iterator[RowBlock]:
+        for rows, typed, stored in self.batches(features, verbatim):
             faults = [
-                (*self._first_fault(cells, column, label is not None), column)
+                (*self._first_fault(cells, column), column)
                 for column, cells in zip(features, typed, strict=True)
                 if cells.null_count or not pa.types.is_floating(cells.type)
             ]
@@ -42,8 +50,8 @@ class ColumnFile(TableFile):
                 place, problem, column = min(faults, key=lambda fault: fault[0])
                 raise self.fault(problem, rows[place], column)
             values = pa.record_batch(typed, list(map(str, features))).to_tensor().to_numpy()
-            labels = [] if label is None else _as_list(stored[-1])
-            yield RowBlock(values, labels, rows, dropped_digits(values, stored[: len(features)]))
+            cells = list(map(as_list, stored[len(features) :]))
+            yield RowBlock(values, cells, rows, dropped_digits(values, stored[: len(features)]))
 
 
 def as_mask(truths: pa.Array) -> np.ndarray:
@@ -51,7 +59,7 @@ def as_mask(truths: pa.Array) -> np.ndarray:
     return np.from_dlpack(truths.cast(pa.uint8())).astype(bool)
 
 
-def _as_list(labels: pa.Array) -> list[object]:
-    coded = labels.dictionary_encode(null_encoding="encode")  # each label is converted once
+def as_list(cells: pa.Array) -> list[object]:
+    coded = cells.dictionary_encode(null_encoding="encode")  # each value is converted once
     distinct = coded.dictionary.to_pylist()
     return list(map(distinct.__getitem__, np.from_dlpack(coded.indices).tolist()))

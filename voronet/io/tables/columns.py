@@ -28,15 +28,28 @@ def for_training(
     features = [column for column in features if column not in (labels, table.label_column)]
     if not features:
         raise table.fault("there is no column of features beside the labels")
+    _require_names(table, features, labels)
+    return features, labels
+
+
+def without_labels(table: TableFile, ignore: Sequence[str]) -> list[int]:
+    """The features of a table whose labels, if its format has any, are not wanted."""
+    features = [column for column in _unignored(table, ignore) if column != table.label_column]
+    if not features:
+        raise table.fault("there is no column of features")
+    _require_names(table, features)
+    return features
+
+
+def _require_names(table: TableFile, features: list[int], *others: int) -> None:
     if table.names:
-        counts = Counter(table.names[column] for column in [*features, labels])
+        counts = Counter(table.names[column] for column in [*features, *others])
         for column in features:
             cure = f"name it, or leave it out with --ignore {column + 1}"
             if not table.names[column]:
                 raise table.fault(f"the column has no name; {cure}", column=column)
             if counts[table.names[column]] > 1:
                 raise table.fault(f"another column has this name; re{cure}", column=column)
-    return features, labels
 
 
 def _require_no_rival(table: TableFile, others: list[int]) -> None:
@@ -87,6 +100,7 @@ def for_scoring(
 
 def like(table: TableFile, other: Dataset) -> tuple[list[int], int]:
     """The features and the label column that answer to those of `other`."""
+    assert other.label is not None
     if table.names and other.table.names:
         label_name = other.table.names[other.label]
         known = [*table.columns, *table.index_columns]
@@ -122,7 +136,7 @@ def _known(table: TableFile, columns: list[int]) -> str:
 def _find(table: TableFile, name: str, option: str) -> int:
     """The column with this name or, failing that, this number (from 1)."""
     (matches,) = _matches(table, [*table.columns, *table.index_columns], [name])
-    if not matches and name.isdecimal() and int(name) - 1 in table.columns:
+    if not matches and name.isdecimal() and int(name) - 1 in (*table.columns, *table.index_columns):
         return int(name) - 1
     if len(matches) > 1:
         raise table.fault(f"{option} {name!r} fits several columns; give its number instead")
@@ -131,18 +145,18 @@ def _find(table: TableFile, name: str, option: str) -> int:
     raise table.fault(f"{option} {name!r} is no column; {_known(table, table.columns)}")
 
 
-def named(table: TableFile, entries: Sequence[str], option: str) -> set[int]:
+def named(table: TableFile, entries: Sequence[str], option: str) -> list[int]:
     """The columns that an option names. Each entry is one, or several with commas between."""
-    columns = set()
+    columns = []
     for entry in entries:
         whole = _matches(table, table.columns, [entry])[0]
         for name in [entry] if whole else entry.split(","):
-            columns.add(_find(table, name.strip(), option))
-    return columns
+            columns.append(_find(table, name.strip(), option))
+    return list(dict.fromkeys(columns))
 
 
 def _unignored(table: TableFile, ignore: Sequence[str]) -> list[int]:
-    ignored = named(table, ignore, "--ignore")
+    ignored = set(named(table, ignore, "--ignore"))
     return [column for column in table.columns if column not in ignored]
 
 

@@ -1,4 +1,4 @@
-"""Files named .dat: LVQ_PAK's data, or else delimited text."""
+"""Files named .dat: LVQ_PAK's data, or else text of another kind."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -27,11 +27,13 @@ class LvqPakFile(TableFile):
         self.label_column = self.width
         self.columns = list(range(self.width + bool(first.label)))
 
-    def _blocks(self, features: list[int], label: int | None) -> Iterator[RowBlock]:
+    def unchecked_blocks(self, features: list[int], verbatim: list[int]) -> Iterator[RowBlock]:
         size = 1 + BLOCK_VALUES // (self.width + 16)  # a row's objects weigh as much as 16 values
         while points := list(islice(self.points, size)):
             lines, rows, words = zip(*points, strict=True)
-            values, labels = np.array(rows), list(words)
-            if label != self.label_column:
-                labels = [] if label is None else values[:, label].tolist()
-            yield RowBlock(values.take(features, axis=1), labels, np.array(lines))
+            values = np.array(rows)
+            cells = [
+                list(words) if column == self.label_column else values[:, column].tolist()
+                for column in verbatim
+            ]
+            yield RowBlock(values.take(features, axis=1), cells, np.array(lines))

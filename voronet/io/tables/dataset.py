@@ -1,27 +1,34 @@
-"""A whole labelled table in memory."""
+"""A whole table in memory."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voronet import limits, progress
+from voronet import progress
+from voronet.core.inputs.cells import is_missing
 from voronet.io.tables.labels import as_typed
-from voronet.io.tables.table_file import TableFile
+from voronet.io.tables.table_file import RowBlock, TableFile
+
+if TYPE_CHECKING:
+    from voronet.io.tables.raw import RawColumns
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Rows and labels. It passes for a data frame of the rows."""
+    """Rows and labels. One of plain numbers passes for a data frame of the rows."""
 
-    values: np.ndarray
-    labels: np.ndarray
+    values: Any  # floats, or with `raw` as that joins them
+    labels: np.ndarray  # of the rows that have one
     table: TableFile  # closed by now; it and the fields below tell where each value came from
     rows: np.ndarray
     features: list[int]
-    label: int
+    label: int | None
     dropped: np.ndarray | None  # as in `RowBlock`
+    raw: "RawColumns | None" = None
+    has_label: np.ndarray | None = None  # if some rows have none, which only raw ones may
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -32,6 +39,22 @@ class Dataset:
     def get_columns(self) -> list[np.ndarray]:
         return list(self.values.T)
 
+    def labelled(self) -> "Dataset":
+        """Without the rows that have no label."""
+        if self.has_label is None:
+            return self
+        kept = np.flatnonzero(self.has_label)
+        values = self.values[kept] if isinstance(self.values, np.ndarray) else self.values.take(kept)
+        return replace(self, values=values, rows=self.rows[kept], has_label=None)
+
+    def every_label(self) -> np.ndarray | None:
+        """A label or None for each row."""
+        if self.has_label is None:
+            return None if self.label is None else self.labels
+        labels = np.full(len(self.rows), None)
+        labels[self.has_label] = self.labels
+        return labels
+
     def locating(self) -> AbstractContextManager[None]:
         """A block in which errors about `values` name their place in the file."""
         return self.table.locating(self.rows, self.features)
@@ -40,37 +63,73 @@ class Dataset:
         return np.array(self.values, dtype, copy=copy)
 
 
-def read_dataset(table: TableFile, features: list[int], label: int) -> Dataset:
-    """Read all of `table`. There must be a row at least."""
+def read_dataset(
+    table: TableFile, features: list[int], label: int | None, raw: "RawColumns | None" = None
+) -> Dataset:
+    """Read all of `table`, as finite numbers unless it is `raw`. There must be a row at least."""
+    verbatim = [] if label is None else [label]
+    table.check_size(table.n_rows or 0, len(features))
+    read = _read_numbers if raw is None else raw.read_whole
+    return _labelled(read(table, features, verbatim), table, features, label, raw)
+
+
+def read_raw_dataset(
+    table: TableFile, features: list[int], label: int | None, marks: Sequence[str]
+) -> Dataset:
+    """Read all of `table`, each column as numbers if it can be and otherwise as text."""
+    from voronet.io.tables.raw import read_as_found
+
+    table.check_size(table.n_rows or 0, len(features))
+    whole, raw = read_as_found(table, features, label, marks)
+    return _labelled(whole, table, features, label, raw)
+
+
+def _read_numbers(table: TableFile, features: list[int], verbatim: list[int]) -> RowBlock:
     values = np.empty((0, len(features)))
     rows: list[np.ndarray] = []
-    labels: list[Any] = []
+    cells: list[list[Any]] = [[] for _ in verbatim]
     losses: dict[int, np.ndarray] = {}
-    _check_size(table, table.n_rows or 0, features)
     with progress.bar("Reading rows", table.n_rows) as advance:
-        for block in table.blocks(features, label):
+        for block in table.blocks(features, verbatim):
             start = len(values)
-            _check_size(table, start + len(block.rows), features)
+            table.check_size(start + len(block.rows), len(features))
             values = values.astype(block.values.dtype, copy=False)
             # Growing in place spares the second copy that joining the blocks would take.
             values.resize((start + len(block.rows), len(features)), refcheck=False)
             values[start:] = block.values
             rows.append(block.rows)
-            labels += block.labels
+            for column, more in zip(cells, block.verbatim, strict=True):
+                column += more
             if block.dropped is not None:
                 losses[start] = block.dropped
             advance(len(block.rows))
-    if not len(values):
-        raise table.fault("there are no rows of data")
+    table.require_rows(len(values))
     values.flags.writeable = False  # so that a codebook may share it
     dropped = np.zeros(values.shape) if losses else None
     for start, lost in losses.items():
         dropped[start : start + len(lost)] = lost  # type: ignore[index]
-    numbers = np.concatenate(rows)
-    with table.locating(numbers, features, label):
-        return Dataset(values, as_typed(labels), table, numbers, features, label, dropped)
+    return RowBlock(values, cells, np.concatenate(rows), dropped)
 
 
-def _check_size(table: TableFile, rows: int, features: list[int]) -> None:
-    with table.locating(np.empty(0), features):
-        limits.check_table(rows, len(features))
+def _labelled(
+    whole: RowBlock,
+    table: TableFile,
+    features: list[int],
+    label: int | None,
+    raw: "RawColumns | None",
+) -> Dataset:
+    labels = np.empty(0)
+    has_label = None
+    if label is not None:
+        (cells,) = whole.verbatim
+        rows = whole.rows
+        if raw is not None and any(map(is_missing, set(cells))):
+            has_label = ~np.fromiter(map(is_missing, cells), bool)
+            cells = [cell for cell in cells if not is_missing(cell)]
+            rows = rows[has_label]
+        if not cells:
+            raise table.fault("no row has a label", column=label)
+        with table.locating(rows, features, label):
+            labels = as_typed(cells)
+    values, _, rows, dropped = whole
+    return Dataset(values, labels, table, rows, features, label, dropped, raw, has_label)

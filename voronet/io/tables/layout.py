@@ -59,6 +59,18 @@ def find_header(head: list[Record], likely_names: tuple[str, ...]) -> tuple[int,
     return top, verdict
 
 
+def has_row_names(head: list[Record]) -> bool:
+    """Whether each row under the first starts with a name that the first has no cell for, as in R."""
+    (_, names), *below = head
+    firsts = [cells[0] for _, cells in below]
+    if not below or max(len(cells) for _, cells in below) != len(names) + 1:
+        return False
+    if not names[0] or any(map(looks_numeric, names)) or len(names) < 2:
+        return False
+    are_names = all(cell.isdecimal() or not looks_numeric(cell) for cell in firsts)
+    return are_names and all(firsts) and len(set(firsts)) == len(firsts)
+
+
 def _filled(cells: list[str]) -> int:
     return len(cells) - cells.count("")
 

@@ -83,15 +83,19 @@ class NpzFile(TableFile):
         self.n_rows, self.label_column = rows, width
         self.columns = list(range(width + (labels is not None)))
 
-    def _blocks(self, features: list[int], label: int | None) -> Iterator[RowBlock]:
-        size, row = 1 + BLOCK_VALUES // self.values.shape[1], 1
-        apart = self.labels.pieces(size) if self.labels and label == self.label_column else None
+    def unchecked_blocks(self, features: list[int], verbatim: list[int]) -> Iterator[RowBlock]:
+        size = 1 + BLOCK_VALUES // self.values.shape[1]
+        apart = self.labels.pieces(size) if self.labels and self.label_column in verbatim else None
+        row = 1
         with _parsing(self.path):
             for piece in self.values.pieces(size):
-                labels = next(apart) if apart else piece[:, [] if label is None else label]
+                labels = next(apart) if apart else np.empty(0)
+                cells = [
+                    (labels if column == self.label_column else piece[:, column]).ravel().tolist()
+                    for column in verbatim
+                ]
                 stored = piece.take(features, axis=1)
                 values = as_floats(stored)
                 rows = np.arange(row, row + len(piece))
-                dropped = dropped_digits(values, stored.T)
-                yield RowBlock(values, labels.ravel().tolist(), rows, dropped)
+                yield RowBlock(values, cells, rows, dropped_digits(values, stored.T))
                 row += len(piece)

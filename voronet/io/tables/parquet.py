@@ -1,7 +1,7 @@
 """Parquet files."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
@@ -46,14 +46,15 @@ class ParquetColumns(ColumnFile):
         ]
         self.columns = sorted(set(range(len(self.names))).difference(self.index_columns))
 
-    def batches(self, typed: list[int], verbatim: list[int]) -> Iterator[ColumnBatch]:
+    def batches(self, typed: list[int], verbatim: list[int], marks: Sequence[str] = ()) -> Iterator[ColumnBatch]:
         for column in typed + verbatim:
             self._require_simple(column)
         names = [self.names[column] for column in typed + verbatim]
+        wanted = list(dict.fromkeys(names))
         row = 1
         with _parsing(self.path):
-            for batch in self.file.iter_batches(1 + BLOCK_VALUES // len(names), columns=names):
-                if batch.num_columns > len(names):
+            for batch in self.file.iter_batches(1 + BLOCK_VALUES // len(wanted), columns=wanted):
+                if batch.num_columns > len(wanted):
                     raise self.fault("two columns have the same name; rename one")
                 stored = [_plain(batch[name]) for name in names]
                 numbers = map(_typed, (batch[name] for name in names[: len(typed)]))
@@ -68,11 +69,11 @@ class ParquetColumns(ColumnFile):
             cure = "convert it to numbers or text, or leave it out with --ignore"
             raise self.fault(f"its type is {unknown or field.type}; {cure}", column=column)
 
-    def _first_fault(self, cells: pa.Array, column: int, labelled: bool) -> tuple[int, str]:
+    def _first_fault(self, cells: pa.Array, column: int) -> tuple[int, str]:
         if types.is_floating(cells.type):
-            return int(as_mask(cells.is_null()).argmax()), "the cell is empty"
+            return int(as_mask(cells.is_null()).argmax()), "the cell is empty" + self.fit_cure
         problem = f"its type is {cells.type}, not a number; convert it or leave it out (--ignore)"
-        raise self.fault(problem, column=column)
+        raise self.fault(problem + self.fit_cure, column=column)
 
 
 def _typed(column: pa.Array) -> pa.Array:

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from voronet import limits
 from voronet.core.validation import RowError, require_finite
 
 # The number of values in a block, which bounds the memory that a stream takes.
@@ -31,10 +32,10 @@ class ReadOptions:
 
 
 class RowBlock(NamedTuple):
-    """Consecutive rows of a table, as numbers and labels."""
+    """Consecutive rows of a table, as features and other cells."""
 
-    values: np.ndarray  # (n, features), float
-    labels: Sequence[object]  # (n,), as stored; empty if none were asked for
+    values: Any  # (n, features): floats, or a table from `RawColumns`
+    verbatim: list[list[Any]]  # the labels or other columns that were asked for, as stored
     rows: np.ndarray  # (n,), the row numbers that the user sees
     dropped: np.ndarray | None = None  # (n, features), what float64 lost of large integers
 
@@ -48,20 +49,41 @@ class TableFile(ABC):
     names: list[str] | None = None  # by column; "" for one that has no name
     label_column: int | None = None  # where the format itself tells which it is
     n_rows: int | None = None  # likewise
+    categorical: Sequence[int] = ()  # likewise
+    is_for_compile = False  # whether refusals of words and gaps name the ways to train on them
 
     @abstractmethod
-    def _blocks(self, features: list[int], label: int | None) -> Iterator[RowBlock]: ...
+    def unchecked_blocks(self, features: list[int], verbatim: list[int]) -> Iterator[RowBlock]:
+        """As `blocks`, but the numbers need not be finite."""
 
     def first_cells(self, column: int) -> list[str]:
         """The text of a column's first cells, in formats that may lack a header."""
         return []
 
-    def blocks(self, features: list[int], label: int | None = None) -> Iterator[RowBlock]:
-        """Read the table, once, as finite numbers and labels."""
-        for block in self._blocks(features, label):
-            with self.locating(block.rows, features):
+    def blocks(self, features: list[int], verbatim: Sequence[int] = ()) -> Iterator[RowBlock]:
+        """Read the table, once: `features` as finite numbers, and `verbatim` as they are."""
+        for block in self.unchecked_blocks(features, list(verbatim)):
+            try:
                 require_finite(block.values)
+            except RowError as error:
+                cure = self.fit_cure if np.isnan(block.values[error.row]).any() else ""
+                with self.locating(block.rows, features):
+                    raise RowError(error.row, error.column, error.problem + cure) from None
             yield block
+
+    @property
+    def fit_cure(self) -> str:
+        cure = "; 'voronet fit' takes text columns and missing cells"
+        return cure if self.is_for_compile else ""
+
+    def check_size(self, rows: int, features: int) -> None:
+        """Refuse to hold this much of the table in memory, if it is too much."""
+        with self.locating(np.empty(0), []):
+            limits.check_table(rows, features)
+
+    def require_rows(self, count: int) -> None:
+        if not count:
+            raise self.fault("there are no rows of data")
 
     def describe(self, problem: str, row: int | None = None, column: Column = None) -> str:
         """A message that names the file and the place in it."""

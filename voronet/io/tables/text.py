@@ -5,7 +5,7 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import reduce
 from itertools import chain
@@ -16,13 +16,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from voronet import limits
 from voronet.io.tables.cells import Record, decimal_marks, quoted
 from voronet.io.tables.column_file import ColumnBatch, ColumnFile, as_mask
 from voronet.io.tables.delimited import Dialect, Stretch, read_stretches
-from voronet.io.tables.layout import UnclearHeader, find_header, find_separators
-from voronet.io.tables.numerals import Numerals, has_large
-from voronet.io.tables.table_file import Column, ReadOptions, RowBlock, parsing
+from voronet.io.tables.layout import UnclearHeader, find_header, find_separators, has_row_names
+from voronet.io.tables.numerals import Numerals, has_large, without_marks
+from voronet.io.tables.table_file import Column, ReadOptions, TableFile, parsing
 
 # The layout is judged on this many rows, or on fewer if they hold this many cells.
 _HEAD_ROWS = 1000
@@ -32,8 +31,13 @@ _FEWEST_ROWS = 30
 # In fewer rows than this, the last may be the sum of the others by chance.
 _FEWEST_SUMMED = 10
 
+# These formats come under any suffix, and say in their first lines what they are.
+_ARFF = re.compile(r"(?i)(?:\s++|%.*+)*+@relation\b")
+_LIBSVM = re.compile(r"(?:\s++|#.*+|[-+.\deE]++(?=\n))*+[-+.\deE]++[ \t]++(?:qid|\d++):[-+.\d]")
+_MISSING_WORDS = ("NA", "?")
 
-def read(path: str, options: ReadOptions, resources: ExitStack) -> "TextFile":
+
+def read(path: str, options: ReadOptions, resources: ExitStack) -> TableFile:
     opener: Any = gzip.open if path.lower().endswith(".gz") else open
     source = sys.stdin.buffer if path == "-" else resources.enter_context(opener(path, "rb"))
     # A byte that does not decode is kept, so that its row can be named.
@@ -45,7 +49,14 @@ def read(path: str, options: ReadOptions, resources: ExitStack) -> "TextFile":
         with parsing(name, "text file", EOFError, zlib.error, gzip.BadGzipFile, UnicodeError):
             yield from read_stretches(name, file)
 
-    return TextFile(name, stretches(), options)
+    rest = stretches()
+    first = next(rest, Stretch(1, ""))
+    kind: Any = TextFile
+    if _ARFF.match(first.text):
+        from voronet.io.tables.arff import ArffFile as kind
+    elif _LIBSVM.match(first.text) and not options.separator:
+        from voronet.io.tables.libsvm import LibsvmFile as kind
+    return kind(name, chain([first], rest), options)
 
 
 class TextFile(ColumnFile):
@@ -89,8 +100,8 @@ class TextFile(ColumnFile):
                     break
         if not texts:
             return []
-        with self.locating(np.empty(0), []):
-            limits.check_table(0, width - 1)
+        self.check_size(0, width - 1)
+        self.is_quoted = all(used.startswith('"') for used in texts.values())
         self.ends = {row: row + 1 + used.count("\n") for row, used in texts.items()}
         padded = "".join(self.dialect.padded(used, width) for used in texts.values())
         columns = [column.to_pylist() for column in self.dialect.split(padded, width)]
@@ -100,7 +111,10 @@ class TextFile(ColumnFile):
         ]
 
     def _lay_out(self, head: list[Record]) -> None:
-        top, named = self._find_header(head)
+        if self._has_row_names(head):
+            head = [(head[0][0], ["", *head[0][1]]), *head[1:]]
+            self.index_columns = [0]
+        top, named = (0, True) if self.index_columns else self._find_header(head)
         first = top + 1 if named else top
         self.head = head[first:]
         # Empty rows straight after a header or a title are rows of the table.
@@ -110,7 +124,14 @@ class TextFile(ColumnFile):
         self.names = head[top][1] if named else None
         self.width = len(self.names) if self.names else mode(len(cells) for _, cells in self.head)
         filled = {column for _, cells in head[top:] for column, cell in enumerate(cells) if cell}
-        self.columns = sorted(filled.intersection(range(self.width)))
+        self.columns = sorted(filled.intersection(range(self.width)).difference(self.index_columns))
+
+    def _has_row_names(self, head: list[Record]) -> bool:
+        """Unquoted numbers must count the rows; or else it may be the last name that is lacking."""
+        if not head or self.options.header not in (None, head[0][0]) or not has_row_names(head):
+            return False
+        numbers = [int(cells[0]) for _, cells in head[1:] if cells[0].isdecimal()]
+        return self.is_quoted or numbers == list(range(1, len(numbers) + 1))
 
     def _find_header(self, head: list[Record]) -> tuple[int, bool]:
         if (row := self.options.header) and (not head or head[0][0] != row):
@@ -131,16 +152,39 @@ class TextFile(ColumnFile):
     def first_cells(self, column: int) -> list[str]:
         return [cells[column] for _, cells in self.head if column < len(cells)]
 
-    def batches(self, typed: list[int], verbatim: list[int]) -> Iterator[ColumnBatch]:
+    def batches(
+        self, typed: list[int], verbatim: list[int], marks: Sequence[str] = ()
+    ) -> Iterator[ColumnBatch]:
+        """Each batch is held back until the next is read, so that totals are never answered."""
+        held = None
+        count = 0
+        sums = np.zeros(len(typed))
+        for batch in self._batches(typed, verbatim, marks):
+            if held:
+                yield held
+            held = batch
+            count += len(batch.rows)
+            with np.errstate(all="ignore"):
+                sums += list(map(_sum, batch.typed))
+        if not held:
+            return
+        last = np.array([_sum(cells[-1:]) for cells in held.typed])
+        if count > _FEWEST_SUMMED and _is_total(last, sums):
+            raise self.fault("this row is the total of those above it; delete it", held.rows[-1])
+        yield held
+
+    def _batches(
+        self, typed: list[int], verbatim: list[int], marks: Sequence[str]
+    ) -> Iterator[ColumnBatch]:
         stated = self.options.decimal
         self.numerals = Numerals(stated or self._find_mark(typed), is_stated=stated is not None)
         self.floats = sorted(set(typed).difference(verbatim))
         for rows, columns in self._filled_rows():
-            for column in set(range(self.width)).difference(self.columns):
+            for column in set(range(self.width)).difference(self.columns, self.index_columns):
                 if columns[column].null_count < len(rows):
                     row = rows[as_mask(columns[column].is_valid()).argmax()]
                     raise self.fault("a value stands in a column that was empty", row, column)
-            pairs = [self.numerals.read(columns[column]) for column in typed]
+            pairs = [self.numerals.read(without_marks(columns[column], marks)) for column in typed]
             stored = [text for _, text in pairs] + [columns[column] for column in verbatim]
             yield ColumnBatch(rows, [numbers for numbers, _ in pairs], stored)
 
@@ -173,8 +217,8 @@ class TextFile(ColumnFile):
         for row, record in self.dialect.records(stretch):
             used = self.dialect.used(record)
             count = self.dialect.count(record)
-            if not used and count == 1 and self.width > 1 and not self.ragged:
-                continue  # a blank line is no row
+            if not used and count == 1 and not self._blank_is_row:
+                continue
             if count > self.width:
                 count = max(self.width, self.dialect.count(used))
             if count > self.width or (used and count < self.width and not self.ragged):
@@ -183,6 +227,11 @@ class TextFile(ColumnFile):
             records[row] = self.dialect.padded(used, self.width)
         columns = self._split_typed("".join(records.values())) if records else []
         return np.array(list(records), int), columns
+
+    @property
+    def _blank_is_row(self) -> bool:
+        """Whether a row of empty cells would be written as a blank line."""
+        return self.ragged or self.width == 1 or self.dialect.separator == " "
 
     def _split_typed(self, text: str) -> list[pa.Array]:
         """Arrow reads plain numbers twice as fast as floats, but it would round large integers."""
@@ -213,7 +262,13 @@ class TextFile(ColumnFile):
             raise self.fault(f"{cell!r} may hold decimals or thousands; {cure}", row, column)
         return "," if semicolons else "."
 
-    def _first_fault(self, cells: pa.Array, column: int, labelled: bool) -> tuple[int, str]:
+    def require_numbers(self, rows: np.ndarray, columns: list[int], typed: list[pa.Array]) -> None:
+        for column, cells in zip(columns, typed, strict=True):
+            if not pa.types.is_floating(cells.type):
+                place, problem = self._first_fault(cells.drop_null(), column)
+                raise self.fault(problem, rows[as_mask(cells.is_valid())][place], column)
+
+    def _first_fault(self, cells: pa.Array, column: int) -> tuple[int, str]:
         place = self.numerals.first_fault(cells)
         cell = cells[place].as_py() or ""
         problem = f"{quoted(cell)} is not a number" if cell else "the cell is empty"
@@ -223,7 +278,10 @@ class TextFile(ColumnFile):
             problem += f" as the others are written; correct it, or pass {cures}"
         elif 2 * sum(bool(decimal_marks(each)) for each in first) <= len(first):
             problem += "; if the column is no feature, leave it out with --ignore"
-            problem += ", or if it holds the labels, name it with --label" if labelled else ""
+            if self.is_for_compile:
+                problem += f", or if it holds the labels, name it with --label{self.fit_cure}"
+        elif not cell or cell in _MISSING_WORDS:
+            problem += self.fit_cure
         elif first[:1] == [cell]:
             problem += self._header_cure(self.head[0][0])
         return place, problem
@@ -234,23 +292,6 @@ class TextFile(ColumnFile):
         if any(map(decimal_marks, self.head[0][1])):
             return ""
         return f"; delete the row or, if it holds the column names, pass --header {row}"
-
-    def _blocks(self, features: list[int], label: int | None) -> Iterator[RowBlock]:
-        """Each block is held back until the next is read, so that totals are never answered."""
-        held = None
-        count = 0
-        sums = np.zeros(len(features))
-        for block in super()._blocks(features, label):
-            if held:
-                yield held
-            held = block
-            count += len(block.rows)
-            with np.errstate(all="ignore"):
-                sums += block.values.sum(axis=0)
-        if held and count > _FEWEST_SUMMED and _is_total(held.values[-1], sums):
-            raise self.fault("this row is the total of those above it; delete it", held.rows[-1])
-        if held:
-            yield held
 
 
 def _noted(stretches: Iterator[Stretch], seen: list[Stretch]) -> Iterator[Stretch]:
@@ -263,11 +304,18 @@ def _uncommented(lines: str) -> str:
     return re.sub(r"(?m)^# ", "", lines)
 
 
+def _sum(cells: pa.Array) -> float:
+    """NaN for text, or if no cell is filled."""
+    total = pc.sum(cells).as_py() if pa.types.is_floating(cells.type) else None
+    return np.nan if total is None else total
+
+
 def _is_total(last: np.ndarray, sums: np.ndarray) -> bool:
-    """Whether `last` makes up half of each of `sums`, which include it.
+    """Whether `last` makes up half of each of `sums`, which include it, where both are numbers.
 
     Indicator columns do so by chance, so a total must be more than 1 somewhere.
     """
-    if not np.isfinite(sums).all() or not (abs(last) > 1).any():
+    known = ~np.isnan(last) & ~np.isnan(sums)
+    if np.isinf(sums).any() or not (abs(last[known]) > 1).any():
         return False
-    return bool(np.allclose(last, sums / 2, rtol=1e-9, atol=0))
+    return bool(np.allclose(last[known], sums[known] / 2, rtol=1e-9, atol=0))
