@@ -292,7 +292,7 @@ def test_a_long_file_is_a_stream(small_blocks):
     Path("t.csv").write_text(PLAIN + (BODY + "\n").replace("a", '"a"') * 50 + "1,oops,a\n")
     rows = []
     with open_table("t.csv") as table, refused("row 256, column 'y'"):
-        for block in table.blocks([0, 1], 2):
+        for block in table.blocks([0, 1], [2]):
             rows += block.rows.tolist()
     assert rows == [2, 3, 4, 5, *(row for row in range(6, rows[-1] + 1) if row % 5)]
     assert rows[-1] > 230

@@ -8,8 +8,10 @@ from typing import Any
 import click
 
 from voronet import progress
-from voronet.cli import compile, export, frontier, info, plot, predict, verify
+from voronet.cli import compile, export, fit, frontier, info, plot, predict, quantize, verify
+from voronet.cli.cures import as_options
 
+_COMMANDS = (fit, compile, predict, export, info, verify, frontier, quantize, plot)
 _INTERRUPTED = 130
 
 
@@ -42,19 +44,21 @@ class _Commands(click.Group):
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(_one_line(f"{place}{error.strerror or error}")) from None
         except ValueError as error:
-            raise click.ClickException(_one_line(error)) from None
+            raise click.ClickException(as_options(_one_line(error))) from None
 
 
 @click.group(
     cls=_Commands,
-    commands=[each.command for each in (compile, predict, export, info, verify, frontier, plot)],
+    commands=[each.command for each in _COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="voronet", prog_name="voronet")
 def main() -> None:
-    """Compile a labelled table to an exact nearest-neighbour model, and run it.
+    """Turn a labelled table into a small, fast nearest-neighbour model, and run it.
 
     \b
-        voronet compile iris.csv --label species -o iris.onnx
+        voronet fit iris.csv --label species -o iris.onnx
         voronet predict iris.onnx new.csv
+
+    fit takes a raw table and chooses the model. compile gives exactly the one that you name.
     """

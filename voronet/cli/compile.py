@@ -8,12 +8,14 @@ from voronet.cli import options
 from voronet.cli.files import Outputs
 from voronet.cli.printout import Printout
 from voronet.cli.training_options import (
-    FitOptions,
+    CompileOptions,
     HeldOutFiles,
+    OutlierOptions,
     SearchOptions,
-    fitting,
+    compiling,
     given,
     judging,
+    rejecting,
     searching,
 )
 from voronet.support import choices
@@ -21,7 +23,8 @@ from voronet.support import choices
 
 @click.command("compile")
 @click.argument("data")
-@fitting
+@compiling
+@rejecting
 @options.writing
 @click.option(
     "--minimize",
@@ -47,7 +50,8 @@ from voronet.support import choices
 @options.reporting
 def command(
     data: str,
-    fit_options: FitOptions,
+    recipe: CompileOptions,
+    outliers: OutlierOptions,
     outputs: Outputs,
     keep: str | None,
     max_units: int | None,
@@ -58,40 +62,42 @@ def command(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Compile a labelled table to a model.
+    """Compile a table of numbers to its exact nearest-neighbour model.
 
-    DATA is CSV or TSV (gzipped or not; - for standard input), Parquet, a workbook, .npz or
-    LVQ_PAK's .dat. Without -o, the report is printed and nothing is written.
+    DATA is CSV or TSV (gzipped or not; - for standard input), Parquet, a workbook, ARFF, libsvm,
+    .npz or LVQ_PAK's .dat. Without -o, the report is printed and nothing is written.
     """
     goal = given(max_units=max_units, tolerance=tolerance, **vars(search))
     if no_keep_classes:
         if keep != "accuracy":
             raise click.UsageError("--no-keep-classes needs --minimize accuracy.")
         goal["keep_classes"] = False
-    _refuse_idle_options(keep, fit_options, given(**goal, validation=held_out.validation))
+    _refuse_idle_options(keep, recipe, given(**goal, validation=held_out.validation))
+    if keep and outliers.are_wanted:
+        raise click.UsageError("A minimised network has no distances, so it cannot find outliers.")
     outputs.check(data, held_out.validation, held_out.test, network=keep is not None)
 
     from voronet.cli import scoring, training
 
-    tables = training.read_tables(data, fit_options, held_out, reading)
-    model = training.fit(tables.train, fit_options)
+    tables = training.read_tables(data, recipe, held_out, reading)
+    model = training.compile_table(tables.train, recipe, outliers)
     if keep:
-        model = training.shrink(model.minimize, tables, fit_options, keep=keep, **goal)
+        model = training.shrink(model.minimize, tables, recipe, keep=keep, **goal)
 
     report = Printout()
     report.add_label_column(tables.train)
-    if not (keep or fit_options.prototypes):  # the estimate holds for the exact model only
-        scoring.add_leave_one_out(report, tables.train, fit_options)
+    if not (keep or recipe.prototypes):  # the estimate holds for the exact model only
+        scoring.add_leave_one_out(report, tables.train, recipe, model)
     report.add_summary(model)
     if tables.test:
         score = scoring.score(model, tables.test)
-        report.add(f"Accuracy on {score.path}: {score}", test=score.as_dict())
+        report.add(str(score), test=score.as_dict())
     report.add_files(outputs.write({"": model}))
     report.show(as_json)
 
 
 def _refuse_idle_options(
-    keep: str | None, fit_options: FitOptions, settings: dict[str, Any]
+    keep: str | None, recipe: CompileOptions, settings: dict[str, Any]
 ) -> None:
     """An option that would change nothing shows that the user expects another job."""
     for name in settings:
@@ -100,5 +106,5 @@ def _refuse_idle_options(
             raise click.UsageError(f"{option} needs --minimize accuracy.")
         if not keep:
             raise click.UsageError(f"{option} needs --minimize.")
-    if fit_options.seed is not None and not (keep or fit_options.prototypes):
+    if recipe.seed is not None and not (keep or recipe.prototypes):
         raise click.UsageError("--seed needs --prototypes or --minimize.")

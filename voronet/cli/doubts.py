@@ -18,6 +18,7 @@ _MANY_CLASSES = 10
 def check_labels(train: Dataset, guessed: bool) -> None:
     """Stop at measurements, and at a last column that nothing marks as the labels."""
     table = train.table
+    assert train.label is not None
     name = table.names[train.label] if table.names else ""
     guessed = guessed and table.label_column is None and loose(name) not in columns.LABEL_NAMES
     classes, counts = np.unique(train.labels, return_counts=True)
@@ -50,7 +51,7 @@ def _doubt(classes: np.ndarray, counts: np.ndarray, fractions: bool) -> str | No
 def check_features(train: Dataset, use: Sequence[str]) -> None:
     """Stop at a likely id, unless the user vouches for it or it is the only feature."""
     table = train.table
-    vouched = columns.named(table, use, "--use")
+    vouched = set(columns.named(table, use, "--use"))
     if idle := vouched.difference(train.features):
         raise table.fault("--use names a column that is no feature", column=min(idle))
     for values, column in zip(train.values.T, train.features, strict=True):

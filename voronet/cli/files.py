@@ -21,6 +21,8 @@ def load_model(path: str) -> Any:
         from voronet.export.onnx.runner import OnnxModel
 
         return OnnxModel(path)
+    if _suffix(path) == ".h":
+        raise ValueError(f"{path}: only verify runs a C header; give the model's .vnet file")
     return voronet.load(path)
 
 
@@ -43,6 +45,8 @@ class Outputs:
     paths: Sequence[str]
     form: str | None
     dtype: str | None
+    onnx_outputs: Sequence[str]
+    opset: int | None
     no_string_labels: bool
     prefix: str | None
 
@@ -53,12 +57,15 @@ class Outputs:
             if _suffix(path) not in _WRITERS:
                 raise ValueError(f"{path}: the name must end in one of {', '.join(_WRITERS)}")
         for name, users in _APPLY_TO.items():
-            if getattr(self, name) not in (None, False) and suffixes.isdisjoint(users):
+            if getattr(self, name) not in (None, False, []) and suffixes.isdisjoint(users):
                 cure = " or ".join(f"-o NAME{suffix}" for suffix in users)
-                raise ValueError(f"--{name.replace('_', '-')} applies to no output; add {cure}")
+                option = name.removeprefix("onnx_").replace("_", "-")
+                raise ValueError(f"--{option} applies to no output; add {cure}")
         if network and (".cod" in suffixes or self.form in ("scores", "grid")):
             asked = "a .cod file" if ".cod" in suffixes else f"--form {self.form}"
             raise ValueError(f"{asked} needs base points, and a minimised network has none")
+        if network and self.onnx_outputs:
+            raise ValueError("--outputs needs base points, and a minimised network has none")
         check_targets(self.paths, inputs)
 
     def write(self, models: Mapping[str, "voronet.Model"]) -> list[Facts]:
@@ -82,8 +89,14 @@ def _suffix(path: str) -> str:
 
 
 def _write_onnx(model: "voronet.Model", path: Path, outputs: Outputs) -> None:
-    form, string_labels = outputs.form or "auto", not outputs.no_string_labels
-    model.to_onnx(path, form, outputs.dtype, string_labels=string_labels)
+    model.to_onnx(
+        path,
+        outputs.form or "auto",
+        outputs.dtype,
+        outputs=outputs.onnx_outputs,
+        opset=outputs.opset,
+        string_labels=not outputs.no_string_labels,
+    )
 
 
 def _write_vnet(model: "voronet.Model", path: Path, outputs: Outputs) -> None:
@@ -99,8 +112,10 @@ def _write_c(model: "voronet.Model", path: Path, outputs: Outputs) -> Facts:
 def _write_cod(model: "voronet.Model", path: Path, outputs: Outputs) -> None:
     from voronet.io.lvq_pak import write_codebook
 
+    if model.inputs is not None:
+        raise ValueError("an LVQ_PAK codebook cannot impute or encode; save the model as .vnet")
     if model.codebook is None:
-        raise ValueError("this model is a network without base points; save it as .vnet")
+        raise ValueError("an LVQ_PAK file holds base points in floats only; save this as .vnet")
     write_codebook(path, model.codebook)
 
 
@@ -114,6 +129,8 @@ _WRITERS: dict[str, Callable[["voronet.Model", Path, Outputs], Facts | None]] = 
 _APPLY_TO = {
     "form": [".onnx"],
     "dtype": [".onnx", ".h"],
+    "onnx_outputs": [".onnx"],
+    "opset": [".onnx"],
     "no_string_labels": [".onnx"],
     "prefix": [".h"],
 }

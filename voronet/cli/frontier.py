@@ -8,10 +8,10 @@ from voronet.cli import options
 from voronet.cli.files import Outputs
 from voronet.cli.printout import Printout
 from voronet.cli.training_options import (
-    FitOptions,
+    CompileOptions,
     HeldOutFiles,
     SearchOptions,
-    fitting,
+    compiling,
     given,
     judging,
     searching,
@@ -20,7 +20,7 @@ from voronet.cli.training_options import (
 
 @click.command("frontier")
 @click.argument("data")
-@fitting
+@compiling
 @options.writing
 @searching
 @judging
@@ -28,7 +28,7 @@ from voronet.cli.training_options import (
 @options.reporting
 def command(
     data: str,
-    fit_options: FitOptions,
+    recipe: CompileOptions,
     outputs: Outputs,
     search: SearchOptions,
     held_out: HeldOutFiles,
@@ -44,9 +44,9 @@ def command(
 
     from voronet.cli import scoring, training
 
-    tables = training.read_tables(data, fit_options, held_out, reading)
-    model = training.fit(tables.train, fit_options)
-    frontier = training.shrink(model.frontier, tables, fit_options, **given(**vars(search)))
+    tables = training.read_tables(data, recipe, held_out, reading)
+    model = training.compile_table(tables.train, recipe)
+    frontier = training.shrink(model.frontier, tables, recipe, **given(**vars(search)))
     objective = search.objective or "units"
     sizes = [(getattr(point, objective), point.model) for point in frontier]
 
@@ -55,7 +55,11 @@ def command(
     report.add(str(frontier), **frontier.as_dict())
     if tables.test:
         scores = [(size, scoring.score(small, tables.test)) for size, small in sizes]
-        lines = [f"Accuracy on {s.path} with {size:,} {objective}: {s}" for size, s in scores]
+        lines = [
+            f"Accuracy on {s.path} with {size:,} {objective}: {s.score.accuracy:.2%} "
+            f"({s.score.correct:,} of {s.score.rows:,} rows)"
+            for size, s in scores
+        ]
         report.add("\n".join(lines), test=[{objective: size, **s.as_dict()} for size, s in scores])
     report.add_files(outputs.write({f"-{size}": small for size, small in sizes}))
     report.show(as_json)

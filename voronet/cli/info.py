@@ -16,7 +16,7 @@ def command(model: str, as_json: bool) -> None:
     MODEL is a .vnet, .onnx or .cod file.
     """
     from voronet.core.labels import as_plain
-    from voronet.io.tables.cells import listing
+    from voronet.io.tables.cells import listing, quoted
 
     loaded = load_model(model)
     labels = list(map(as_plain, loaded.classes.tolist()))
@@ -24,5 +24,12 @@ def command(model: str, as_json: bool) -> None:
     report = Printout()
     report.add_field("labels", listing(labels), labels=labels)
     report.add_field("columns", listing(names) if names else "unnamed", feature_names=names)
+    if loaded.inputs is not None:
+        known = {
+            names[column] if names else str(column + 1): list(categories)
+            for column, categories in loaded.inputs.vocabularies.items()
+        }
+        lines = [f"{quoted(name)}: {listing(categories)}" for name, categories in known.items()]
+        report.add_field("categories", f"\n{'':17}".join(lines) or "none", categories=known)
     report.add_summary(loaded)
     report.show(as_json)

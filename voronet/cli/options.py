@@ -53,6 +53,11 @@ def _encoding(ctx: click.Context, param: click.Parameter, value: str | None) -> 
     return value
 
 
+def _onnx_outputs(ctx: click.Context, param: click.Parameter, value: tuple[str, ...]) -> list[str]:
+    names = [name.strip().replace("-", "_") for entry in value for name in entry.split(",")]
+    return [click.Choice(choices.ONNX_OUTPUTS).convert(name, param, ctx) for name in names]
+
+
 # All but --ignore are the fields of `voronet.io.tables.ReadOptions`.
 reading = together(
     click.option(
@@ -92,6 +97,14 @@ using = click.option(
     help="Keep a column as a feature though it looks like an id. May be repeated.",
 )
 
+labelling = click.option(
+    "--label", metavar="COLUMN", help="The labels' name or number.  [default: the last]"
+)
+
+seeding = click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="The random seed.  [default: 0]"
+)
+
 writing = gathered(
     "outputs",
     Outputs,
@@ -111,7 +124,22 @@ writing = gathered(
     click.option(
         "--dtype",
         type=click.Choice(choices.INPUT_TYPES),
-        help="The input type in ONNX and C.  [default: the data's; float64 for text]",
+        help="The input type in ONNX and C. int16 is for --max-bytes, and uint8 for C.  "
+        "[default: the model's]",
+    ),
+    click.option(
+        "--outputs",
+        "onnx_outputs",
+        multiple=True,
+        callback=_onnx_outputs,
+        metavar="NAME[,NAME]...",
+        help=f"Further ONNX outputs: {', '.join(choices.ONNX_OUTPUTS)}.",
+    ),
+    click.option(
+        "--opset",
+        type=click.IntRange(13),
+        metavar="N",
+        help="The version of ONNX's operators.  [default: 13]",
     ),
     click.option(
         "--no-string-labels",

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -10,13 +9,10 @@ from typing import Any
 import click
 
 import voronet
-from voronet.cli import options
-from voronet.cli.files import check_targets
+from voronet.cli import options, pictures
 from voronet.cli.verify import read_labelled
-from voronet.io import atomic
 
 _MODELS = (".vnet", ".cod", ".onnx")
-_PICTURES = (".png", ".svg", ".pdf")
 _MANY = range(1, 1000)
 
 # For each kind: the numbers of models and of tables, those in words, and the kind's own options.
@@ -28,7 +24,8 @@ _KINDS: dict[str, tuple[Sequence[int], Sequence[int], str, Sequence[str]]] = {
         ("features", "planes", "cells"),
     ),
     "wiring": ((1,), (0,), "one model and no table", ()),
-    "frontier": (_MANY, (1,), "models and one labelled table", ()),
+    "frontier": (_MANY, (1,), "models and one labelled table", ("size",)),
+    "confusion": ((1,), (1,), "one model and one labelled table", ()),
     "u-matrix": ((0,), (1,), "one table and no model", ("shape",)),
 }
 
@@ -59,6 +56,11 @@ _KINDS: dict[str, tuple[Sequence[int], Sequence[int], str, Sequence[str]]] = {
     metavar="ROWS COLUMNS",
     help="The size of the map for a U-matrix.  [default: 10 10]",
 )
+@click.option(
+    "--size",
+    type=click.Choice(["units", "bytes"]),
+    help="A frontier's measure: of the network, or of the C header's flash.  [default: units]",
+)
 @options.using
 @options.reading
 def command(
@@ -77,6 +79,7 @@ def command(
         voronet plot m.vnet small.vnet data.csv -o both.png
         voronet plot small.vnet --kind wiring -o wiring.png
         voronet plot small-*.vnet test.csv --kind frontier -o frontier.png
+        voronet plot m.vnet test.csv --kind confusion -o confusion.png
         voronet plot data.csv --kind u-matrix -o map.png
     """
     paths = [path for path in files if Path(path).suffix.lower() in _MODELS]
@@ -91,16 +94,7 @@ def command(
         idle.append("use")
     if idle:
         raise click.UsageError(f"--{idle[0]} does not apply to --kind {kind}.")
-    if Path(output).suffix.lower() not in _PICTURES:
-        raise ValueError(f"{output}: the name must end in one of {', '.join(_PICTURES)}")
-    check_targets([output], files)
-    try:
-        plot = import_module("voronet.plot")
-    except ModuleNotFoundError as error:
-        raise click.ClickException(str(error)) from None
-    from matplotlib import pyplot
-
-    pyplot.switch_backend("agg")
+    plot = pictures.prepare(output, files)
     models = list(map(_load, paths))
     if len({(model.n_features, model.feature_names) for model in models}) > 1:
         raise ValueError("the models must take the same features, in the same order")
@@ -108,19 +102,31 @@ def command(
         figure = plot.wiring(*models)
     elif kind == "u-matrix":
         figure = plot.u_matrix(_train_map(tables[0], label, ignore, use, rest, settings))
-    elif kind == "frontier":
-        table = read_labelled(tables[0], models[0], label, ignore, rest)
-        figure = plot.frontier([_measure(model, table) for model in models])
     else:
-        marks = [read_labelled(path, models[0], label, ignore, rest) for path in tables]
-        if "features" in settings:
-            settings["features"] = [_feature(name, models[0]) for name in settings["features"]]
-        draw = plot.regions if len(models) == 1 else plot.compare
-        figure = draw(*models, *((marks[0].values, marks[0].labels) if marks else ()), **settings)
-    with atomic.writing(output) as temporary:
-        figure.savefig(temporary, format=Path(output).suffix[1:].lower(), dpi=150)
-    pyplot.close(figure)
-    click.echo(f"Wrote {click.format_filename(output)}")
+        first = models[0]
+        marks = [read_labelled(path, first, first.inputs, label, ignore, rest) for path in tables]
+        figure = _draw(plot, kind, models, marks, settings)
+    click.echo(pictures.save(figure, output))
+
+
+def _draw(
+    plot: Any, kind: str, models: list["voronet.Model"], tables: list[Any], settings: dict[str, Any]
+) -> Any:
+    from voronet.cli.scoring import score
+
+    if kind == "confusion":
+        return plot.confusion(score(models[0], tables[0]).score)
+    if kind == "frontier":
+        size = settings.get("size", "units")
+        points = [
+            {size: _size(model, size), "accuracy": score(model, tables[0]).score.accuracy}
+            for model in models
+        ]
+        return plot.frontier([SimpleNamespace(**point) for point in points], size=size)
+    if "features" in settings:
+        settings["features"] = [_feature(name, models[0]) for name in settings["features"]]
+    draw = plot.regions if len(models) == 1 else plot.compare
+    return draw(*models, *((tables[0].values, tables[0].labels) if tables else ()), **settings)
 
 
 def _load(path: str) -> "voronet.Model":
@@ -132,7 +138,9 @@ def _load(path: str) -> "voronet.Model":
     if artefact.altered:
         raise ValueError(f"{path}: altered since voronet wrote it; export it again")
     if artefact.stored is None:
-        raise ValueError(f"{path}: the layers form cannot be drawn; give the model's .vnet file")
+        raise ValueError(f"{path}: this ONNX form cannot be drawn; give the model's .vnet file")
+    if stage := artefact.columns.stage:
+        return voronet.convert(artefact.stored).with_inputs(stage)
     return voronet.convert(replace(artefact.stored, feature_names=artefact.feature_names))
 
 
@@ -145,11 +153,8 @@ def _feature(name: str, model: "voronet.Model") -> str | int:
     raise ValueError(f"--features {name!r} is no name of a feature, nor 1 to {model.n_features}")
 
 
-def _measure(model: "voronet.Model", table: Any) -> SimpleNamespace:
-    from voronet.cli.scoring import score
-
-    found = score(model, table)
-    return SimpleNamespace(units=model.network.n_units, accuracy=found.correct / found.rows)
+def _size(model: "voronet.Model", size: str) -> int:
+    return model.to_c().flash_bytes if size == "bytes" else model.network.n_units
 
 
 def _train_map(

@@ -20,10 +20,10 @@ class Printout:
         """A line in the layout of a summary."""
         self.add(f"{name:<17}{text}", **facts)
 
-    def add_label_column(self, train: Any) -> None:
+    def add_label_column(self, train: Any, width: int = 17) -> None:
         names = train.table.names
         column = (names and names[train.label]) or train.label + 1
-        self.add_field("labels", f"column {column!r}", label_column=column)
+        self.add(f"{'labels':<{width}}column {column!r}", label_column=column)
 
     def add_summary(self, model: Any) -> None:
         """A model's summary and, if it was minimised, the report of that."""

@@ -9,12 +9,12 @@ import numpy as np
 
 import voronet
 from voronet.cli import doubts
-from voronet.cli.training_options import FitOptions, HeldOutFiles, given
+from voronet.cli.training_options import CompileOptions, HeldOutFiles, OutlierOptions, given
 from voronet.core.labels import find_classes
 from voronet.io.tables import ReadOptions, columns, integers, open_table
-from voronet.io.tables.cells import listing, quoted
+from voronet.io.tables.cells import quoted
 from voronet.io.tables.dataset import Dataset, read_dataset
-from voronet.io.tables.labels import respelt
+from voronet.io.tables.labels import as_typed_beside, respelt
 
 
 class Splits(NamedTuple):
@@ -24,10 +24,15 @@ class Splits(NamedTuple):
 
 
 def read_tables(
-    path: str, fit_options: FitOptions, held_out: HeldOutFiles, reading: dict[str, Any]
+    path: str, recipe: CompileOptions, held_out: HeldOutFiles, reading: dict[str, Any]
 ) -> Splits:
     """Read every table first, so that a fault in one does not come to light after long work."""
-    train = read_training(path, fit_options.label, fit_options.ignore, fit_options.use, reading)
+    train = read_training(path, recipe.label, recipe.ignore, recipe.use, reading)
+    return with_held_out(train, held_out, reading)
+
+
+def with_held_out(train: Dataset, held_out: HeldOutFiles, reading: dict[str, Any]) -> Splits:
+    """The training table, and the others read as it was."""
     validation = test = None
     if held_out.validation:
         options = replace(ReadOptions(**reading), part=held_out.validation_part, likely_part="val")
@@ -35,20 +40,21 @@ def read_tables(
     if held_out.test:
         options = replace(ReadOptions(**reading), part=held_out.test_part, likely_part="test")
         test = _read_like(train, held_out.test, options)
-        unknown = find_classes(test.labels, np.unique(train.labels)) < 0
-        if len(new := np.unique(test.labels[unknown])):
-            problem = "no training row has these labels, so they count as wrong: "
-            problem += listing(new.tolist())
-            warnings.warn(test.table.describe(problem, column=test.label), stacklevel=1)
     return Splits(train, validation, test)
+
+
+def training_options(label: str | None, reading: dict[str, Any], model: Any = None) -> ReadOptions:
+    """How to read a table to train on, or one that `model` may have been trained on."""
+    names = (model and model.feature_names) or ((label,) if label else ())
+    return ReadOptions(**reading, likely_part="train", likely_names=names)
 
 
 def read_training(
     path: str, label: str | None, ignore: Sequence[str], use: Sequence[str], reading: dict[str, Any]
 ) -> Dataset:
     """Read the training table, and stop at what looks like a slip."""
-    options = ReadOptions(**reading, likely_part="train", likely_names=(label,) if label else ())
-    with open_table(path, options) as table:
+    with open_table(path, training_options(label, reading)) as table:
+        table.is_for_compile = True
         train = read_dataset(table, *columns.for_training(table, label, ignore))
     doubts.check_labels(train, guessed=label is None)
     doubts.check_features(train, use)
@@ -58,10 +64,20 @@ def read_training(
 
 
 def _read_like(train: Dataset, path: str, options: ReadOptions) -> Dataset:
-    """Read a table with the same columns as the training table."""
+    """Read the labelled rows of a table with the same columns as the training table."""
+    if train.label is None:
+        raise train.table.fault(f"there is no column of labels to look for in {path}")
     with open_table(path, replace(options, likely_names=train.columns)) as table:
-        other = read_dataset(table, *columns.like(table, train))
-    return replace(other, labels=respelt(other.labels, np.unique(train.labels)))
+        other = read_dataset(table, *columns.like(table, train), train.raw)
+    return for_scoring(other, np.unique(train.labels))
+
+
+def for_scoring(dataset: Dataset, classes: np.ndarray) -> Dataset:
+    """The rows that have a label, spelt as in `classes`."""
+    if missing := len(dataset.rows) - len(dataset.labels):
+        problem = f"rows without a label are left out: {missing:,}"
+        warnings.warn(dataset.table.describe(problem), stacklevel=1)
+    return replace(dataset.labelled(), labels=respelt(dataset.labels, classes))
 
 
 def _in_training_labels(other: Dataset, train: Dataset) -> Dataset:
@@ -74,33 +90,39 @@ def _in_training_labels(other: Dataset, train: Dataset) -> Dataset:
     return replace(other, labels=classes[codes])
 
 
-def fit(train: Dataset, options: FitOptions) -> "voronet.Model":
-    """The exact model or, if the options ask for prototypes, one trained by LVQ."""
-    metric = options.metric
-    scale = options.scale
+def compile_table(
+    train: Dataset, recipe: CompileOptions, outliers: OutlierOptions | None = None
+) -> "voronet.Model":
+    """The exact model or, if the recipe asks for prototypes, one trained by LVQ."""
+    rejection = given(**vars(outliers)) if outliers else {}
+    if "outlier_label" in rejection:
+        rejection["outlier_label"] = as_typed_beside(rejection["outlier_label"], train.labels)
+    distance = {"metric": recipe.metric, "scale": recipe.scale}
+    condense = not (recipe.no_condense or rejection)
     with train.locating():
-        if options.prototypes is None:
-            return voronet.compile(train, train.labels, metric=metric, scale=scale, prepare=False)
-        settings = given(method=options.method, init=options.init, random_state=options.seed)
-        classifier = voronet.VoronoiClassifier(options.prototypes, scale=scale, **settings)
-        codebook: Any = classifier.fit(train.values, train.labels).codebook_
-        return voronet.convert(replace(codebook, feature_names=train.columns or None))
+        if recipe.prototypes is None:
+            vote = {"n_neighbors": recipe.n_neighbors, "weights": recipe.weights}
+            settings: dict[str, Any] = distance | vote | rejection
+            return voronet.compile(
+                train, train.labels, condense=condense, prepare=False, **settings
+            )
+        settings = given(method=recipe.method, init=recipe.init, random_state=recipe.seed)
+        classifier = voronet.VoronoiClassifier(recipe.prototypes, **settings | distance)
+        book: Any = classifier.fit(train.values, train.labels).codebook_
+        model = voronet.convert(
+            replace(book, feature_names=train.columns or None), condense=condense
+        )
+        if "reject_rate" in rejection:
+            rejection["X"] = train.values
+        return model.with_outliers(**rejection) if rejection else model
 
 
-def shrink(method: Callable[..., Any], tables: Splits, options: FitOptions, **settings: Any) -> Any:
+def shrink(
+    method: Callable[..., Any], tables: Splits, options: CompileOptions, **settings: Any
+) -> Any:
     """Call a model's `minimize` or `frontier` on the tables."""
     train, other = tables.train, tables.validation
     validation = other and (other.values, other.labels)
     settings |= given(validation=validation, random_state=options.seed)
     with train.locating():
-        try:
-            return method(train.values, train.labels, **settings)
-        except ValueError as error:
-            error.args = tuple(_as_flags(part) for part in error.args)
-            raise
-
-
-def _as_flags(text: Any) -> Any:
-    """The library's cure, as it is typed on the command line."""
-    is_text = isinstance(text, str)
-    return text.replace("keep_classes=False", "--no-keep-classes") if is_text else text
+        return method(train.values, train.labels, **settings)

@@ -1,16 +1,16 @@
-"""The options that say how a table becomes a model, which `compile` and `frontier` share."""
+"""The options that say how a table becomes a model, which several commands share."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import click
 
-from voronet.cli.options import gathered, using
+from voronet.cli.options import gathered, labelling, seeding, together, using
 from voronet.support import choices
 
 
 @dataclass(frozen=True)
-class FitOptions:
+class CompileOptions:
     """Which columns to learn from, and how. None leaves a setting to the library."""
 
     label: str | None
@@ -18,6 +18,9 @@ class FitOptions:
     use: tuple[str, ...]
     scale: bool
     metric: str
+    n_neighbors: int
+    weights: str
+    no_condense: bool
     prototypes: int | str | None
     method: str | None
     init: str | None
@@ -26,10 +29,31 @@ class FitOptions:
     def __post_init__(self) -> None:
         if (self.method or self.init) and self.prototypes is None:
             raise click.UsageError("--method and --init need --prototypes.")
-        if self.prototypes and self.metric != "euclidean":
-            raise click.UsageError(
-                f"Prototypes are Euclidean: drop --prototypes or --metric {self.metric}."
-            )
+        if self.prototypes and self.metric == "manhattan":
+            raise click.UsageError("Prototypes are Euclidean or cosine: drop --metric manhattan.")
+        if self.prototypes and self.n_neighbors > 1:
+            raise click.UsageError("Prototypes do not vote: drop --prototypes or --n-neighbors.")
+        if self.weights != "uniform" and self.n_neighbors == 1:
+            raise click.UsageError("--weights needs --n-neighbors of 2 or more.")
+
+
+@dataclass(frozen=True)
+class OutlierOptions:
+    """Which rows get a label of their own. The fields are `voronet.compile`'s."""
+
+    max_distance: float | None = None
+    reject_rate: float | None = None
+    outlier_label: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_distance is not None and self.reject_rate is not None:
+            raise click.UsageError("Give --max-distance or --reject-rate, not both.")
+        if self.outlier_label is not None and not self.are_wanted:
+            raise click.UsageError("--outlier-label needs --max-distance or --reject-rate.")
+
+    @property
+    def are_wanted(self) -> bool:
+        return self.max_distance is not None or self.reject_rate is not None
 
 
 @dataclass(frozen=True)
@@ -69,13 +93,27 @@ def _count(ctx: click.Context, param: click.Parameter, value: str | None) -> int
     return int(value)
 
 
-fitting = gathered(
-    "fit_options",
-    FitOptions,
-    click.option(
-        "--label", metavar="COLUMN", help="The labels' name or number.  [default: the last]"
-    ),
+compiling = gathered(
+    "recipe",
+    CompileOptions,
+    labelling,
     using,
+    click.option(
+        "-k",
+        "--n-neighbors",
+        type=click.IntRange(1),
+        default=1,
+        show_default=True,
+        metavar="K",
+        help="How many of the nearest rows vote.",
+    ),
+    click.option(
+        "--weights",
+        type=click.Choice(choices.VOTE_WEIGHTS),
+        default="uniform",
+        show_default=True,
+        help="Each has one vote, or one over its distance.",
+    ),
     click.option("--scale", is_flag=True, help="Standardise the features, inside the model."),
     click.option(
         "--metric",
@@ -85,10 +123,13 @@ fitting = gathered(
         help="The distance.",
     ),
     click.option(
+        "--no-condense", is_flag=True, help="Keep interior points, which class distances need."
+    ),
+    click.option(
         "--prototypes",
         callback=_count,
         metavar="N|auto",
-        help="Train N prototypes by LVQ in place of the rows: far smaller, but not exact 1-NN.",
+        help="Train N prototypes by LVQ in place of the rows: far smaller, but not exact.",
     ),
     click.option(
         "--method",
@@ -100,22 +141,32 @@ fitting = gathered(
         type=click.Choice(choices.LVQ_INITS),
         help="Where they start.  [default: kmeans]",
     ),
+    seeding,
+)
+
+rejecting = gathered(
+    "outliers",
+    OutlierOptions,
     click.option(
-        "--seed",
-        type=click.IntRange(0, 2**32 - 1),
-        metavar="N",
-        help="For prototypes and minimising.  [default: 0]",
+        "--max-distance",
+        type=click.FloatRange(0),
+        metavar="D",
+        help="A row further than this from every base point is an outlier.",
+    ),
+    click.option(
+        "--reject-rate",
+        type=click.FloatRange(0, 1, min_open=True, max_open=True),
+        metavar="SHARE",
+        help="Choose that distance, so that this share of known rows is rejected, such as 0.01.",
+    ),
+    click.option(
+        "--outlier-label",
+        metavar="LABEL",
+        help="An outlier's label.  [default: unknown, or -1 beside numbers]",
     ),
 )
 
-searching = gathered(
-    "search",
-    SearchOptions,
-    click.option(
-        "--objective",
-        type=click.Choice(choices.MINIMIZE_OBJECTIVES),
-        help="What to make few. Units are planes and cells.  [default: units]",
-    ),
+pacing = together(
     click.option(
         "--time-limit",
         type=click.FloatRange(0, min_open=True),
@@ -131,13 +182,24 @@ searching = gathered(
     ),
 )
 
+searching = gathered(
+    "search",
+    SearchOptions,
+    click.option(
+        "--objective",
+        type=click.Choice(choices.MINIMIZE_OBJECTIVES),
+        help="What to make few. Units are planes and cells.  [default: units]",
+    ),
+    pacing,
+)
+
 judging = gathered(
     "held_out",
     HeldOutFiles,
     click.option(
-        "--validation", metavar="FILE", help="Judge smaller networks on this labelled table."
+        "--validation", metavar="FILE", help="Choose among models on this labelled table."
     ),
     click.option("--validation-part", metavar="NAME", help="The sheet or array of that file."),
-    click.option("--test", metavar="FILE", help="Printout the accuracy on this labelled table."),
+    click.option("--test", metavar="FILE", help="Report the accuracy on this labelled table."),
     click.option("--test-part", metavar="NAME", help="The sheet or array of that file."),
 )

@@ -1,7 +1,6 @@
 """`voronet verify`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -46,14 +45,15 @@ def command(
 ) -> None:
     """Check that a model file keeps what it claims.
 
-    MODEL is an .onnx, .vnet or .cod file. DATA is a labelled table, at best the one that MODEL was
-    compiled from. The exit status is 1 if there is a fault.
+    MODEL is an .onnx, .vnet or .cod file, or a C header, which is built with $CC or cc and run.
+    DATA is a labelled table, at best the one that MODEL was made from. The exit status is 1 if
+    there is a fault.
     """
     from voronet.verification import verify
     from voronet.verification.artefacts import open_artefact
 
     artefact, origin = open_artefact(model), open_artefact(source) if source else None
-    table = read_labelled(data, artefact, label, ignore, reading)
+    table = read_labelled(data, artefact, artefact.columns.stage, label, ignore, reading)
     settings: dict[str, Any] = {"against": against, "probes": probes, "max_rows": max_rows}
     with table.locating():
         outcome = verify(
@@ -68,19 +68,24 @@ def command(
 
 
 def read_labelled(
-    path: str, model: Any, label: str | None, ignore: Sequence[str], reading: dict[str, Any]
+    path: str,
+    model: Any,
+    stage: Any,
+    label: str | None,
+    ignore: Sequence[str],
+    reading: dict[str, Any],
 ) -> "Dataset":
-    """The model's columns of a table, and its labels."""
+    """The model's columns of a table, and its labels. `stage` is its input stage, if any."""
+    from voronet.cli.training import for_scoring, training_options
     from voronet.core.labels import find_classes
-    from voronet.io.tables import ReadOptions, columns, open_table
+    from voronet.io.tables import columns, open_table
     from voronet.io.tables.dataset import read_dataset
-    from voronet.io.tables.labels import respelt
+    from voronet.io.tables.raw import RawColumns
 
-    names = model.feature_names or ((label,) if label else ())
-    with open_table(path, ReadOptions(**reading, likely_part="train", likely_names=names)) as table:
+    with open_table(path, training_options(label, reading, model)) as table:
         features, labels = columns.for_scoring(table, model, label, ignore)
-        dataset = read_dataset(table, features, labels)
-    dataset = replace(dataset, labels=respelt(dataset.labels, model.classes))
+        dataset = read_dataset(table, features, labels, stage and RawColumns.of(stage))
+    dataset = for_scoring(dataset, model.classes)
     if label is None and (find_classes(dataset.labels, model.classes) < 0).all():
         problem = "it holds none of the model's labels; name their column with --label"
         raise table.fault(problem, column=labels)

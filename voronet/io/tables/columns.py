@@ -15,7 +15,7 @@ def for_training(
     table: TableFile, label: str | None, ignore: Sequence[str]
 ) -> tuple[list[int], int]:
     """The features and the label column. Without `label`, the last that is not ignored."""
-    features = _unignored(table, ignore)
+    features = unignored(table, ignore)
     if label is not None:
         labels = _find(table, label, "--label")
     elif table.label_column is None and features:
@@ -34,7 +34,7 @@ def for_training(
 
 def without_labels(table: TableFile, ignore: Sequence[str]) -> list[int]:
     """The features of a table whose labels, if its format has any, are not wanted."""
-    features = [column for column in _unignored(table, ignore) if column != table.label_column]
+    features = [column for column in unignored(table, ignore) if column != table.label_column]
     if not features:
         raise table.fault("there is no column of features")
     _require_names(table, features)
@@ -62,7 +62,7 @@ def _require_no_rival(table: TableFile, others: list[int]) -> None:
 
 def for_model(table: TableFile, model: Any, ignore: Sequence[str] = ()) -> list[int]:
     """The columns that `model` takes, in its order: by name if both have names."""
-    columns = _unignored(table, ignore)
+    columns = unignored(table, ignore)
     if table.names and model.feature_names:
         return _by_name(table, [*columns, *table.index_columns], model.feature_names)
     columns = [column for column in columns if column != table.label_column]
@@ -92,7 +92,7 @@ def for_scoring(
             raise table.fault(f"the table has {counts} {model.n_features}")
         return features, labels
     features = for_model(table, model, ignore)
-    wanted = _unignored(table, ignore) if label is None else [_find(table, label, "--label")]
+    wanted = unignored(table, ignore) if label is None else [_find(table, label, "--label")]
     if not (spare := set(wanted).difference(features)):
         raise table.fault("there is no column of labels beside the model's features")
     return features, max(spare, key=lambda column: (_classes_in(table, column, model), column))
@@ -155,7 +155,8 @@ def named(table: TableFile, entries: Sequence[str], option: str) -> list[int]:
     return list(dict.fromkeys(columns))
 
 
-def _unignored(table: TableFile, ignore: Sequence[str]) -> list[int]:
+def unignored(table: TableFile, ignore: Sequence[str]) -> list[int]:
+    """The columns that --ignore leaves."""
     ignored = set(named(table, ignore, "--ignore"))
     return [column for column in table.columns if column not in ignored]
 

@@ -44,7 +44,9 @@ class Dataset:
         if self.has_label is None:
             return self
         kept = np.flatnonzero(self.has_label)
-        values = self.values[kept] if isinstance(self.values, np.ndarray) else self.values.take(kept)
+        values = (
+            self.values[kept] if isinstance(self.values, np.ndarray) else self.values.take(kept)
+        )
         return replace(self, values=values, rows=self.rows[kept], has_label=None)
 
     def every_label(self) -> np.ndarray | None:

@@ -49,6 +49,11 @@ def _from_text(distinct: list[str | bytes]) -> np.ndarray:
     return typed.astype(np.int64) if all(map(_is_integer, texts)) else typed
 
 
+def as_typed_beside(text: str, labels: np.ndarray) -> str | int:
+    """One more label: an integer if it prints back as typed and the others are numbers."""
+    return int(text) if labels.dtype.kind in "iuf" and _is_integer(text) else text
+
+
 def _is_integer(text: str) -> bool:
     return bool(re.fullmatch(r"0|-?[1-9][0-9]{0,18}", text)) and -(2**63) <= int(text) < 2**63
 

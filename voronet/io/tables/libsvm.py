@@ -21,7 +21,9 @@ class LibsvmFile(TableFile):
         self.path = path
         self.pieces = list(map(self._parse, stretches))
         wanted = [int(name) for name in options.likely_names if name.isdecimal()]
-        self.width = max([*(sparse.shape[1] for sparse, *_ in self.pieces), *(i + 1 for i in wanted)])
+        self.width = max(
+            [*(sparse.shape[1] for sparse, *_ in self.pieces), *(i + 1 for i in wanted)]
+        )
         self.check_size(0, self.width - 1)
         self.n_rows = sum(len(rows) for *_, rows in self.pieces)
         from_zero = 0 in wanted or any(0 in sparse.indices for sparse, *_ in self.pieces)
@@ -41,7 +43,8 @@ class LibsvmFile(TableFile):
                 try:
                     _load(lines[row])
                 except (ValueError, OverflowError) as error:
-                    raise self.fault(f"this is not libsvm's format ({error})", row) from None
+                    cure = "if the file is a plain table, pass --separator space"
+                    raise self.fault(f"not libsvm's format ({error}); {cure}", row) from None
             raise
 
     def unchecked_blocks(self, features: list[int], verbatim: list[int]) -> Iterator[RowBlock]:

@@ -46,7 +46,9 @@ class ParquetColumns(ColumnFile):
         ]
         self.columns = sorted(set(range(len(self.names))).difference(self.index_columns))
 
-    def batches(self, typed: list[int], verbatim: list[int], marks: Sequence[str] = ()) -> Iterator[ColumnBatch]:
+    def batches(
+        self, typed: list[int], verbatim: list[int], marks: Sequence[str] = ()
+    ) -> Iterator[ColumnBatch]:
         for column in typed + verbatim:
             self._require_simple(column)
         names = [self.names[column] for column in typed + verbatim]

@@ -24,9 +24,7 @@ class RawColumns(NamedTuple):
     names: Sequence[str] | None
 
     @classmethod
-    def of(cls, stage: InputStage | None) -> Self | None:
-        if stage is None:
-            return None
+    def of(cls, stage: InputStage) -> Self:
         read = {part.column for part in stage.parts if isinstance(part, Numeric) or part.categories}
         return cls(read.difference(stage.vocabularies), stage.marks, stage.names)
 
@@ -59,7 +57,9 @@ class RawColumns(NamedTuple):
         table.require_rows(count)
         values, cells, rows, _ = zip(*blocks, strict=True)
         joined = pa.concat_tables(values) if self.names else np.concatenate(values)
-        columns = [[cell for piece in pieces for cell in piece] for pieces in zip(*cells, strict=True)]
+        columns = [
+            [cell for piece in pieces for cell in piece] for pieces in zip(*cells, strict=True)
+        ]
         return RowBlock(joined, columns, np.concatenate(rows))
 
     def joined(self, columns: list[Any]) -> Any:

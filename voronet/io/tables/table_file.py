@@ -50,6 +50,7 @@ class TableFile(ABC):
     label_column: int | None = None  # where the format itself tells which it is
     n_rows: int | None = None  # likewise
     categorical: Sequence[int] = ()  # likewise
+    decimal = "."  # the mark of numbers that are typed, known once they are read
     is_for_compile = False  # whether refusals of words and gaps name the ways to train on them
 
     @abstractmethod

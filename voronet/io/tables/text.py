@@ -177,7 +177,8 @@ class TextFile(ColumnFile):
         self, typed: list[int], verbatim: list[int], marks: Sequence[str]
     ) -> Iterator[ColumnBatch]:
         stated = self.options.decimal
-        self.numerals = Numerals(stated or self._find_mark(typed), is_stated=stated is not None)
+        self.decimal = stated or self._find_mark(typed)
+        self.numerals = Numerals(self.decimal, is_stated=stated is not None)
         self.floats = sorted(set(typed).difference(verbatim))
         for rows, columns in self._filled_rows():
             for column in set(range(self.width)).difference(self.columns, self.index_columns):
