@@ -60,7 +60,9 @@ def test_the_report_gives_accuracy_and_files(cli):
     line = "compile a.csv --ignore id --test b.csv -o m.vnet"
     result = cli.run(f"{line} --json")
     report = json.loads(result.stdout)
-    assert report["test"] == {"path": "b.csv", "rows": 4, "correct": 2, "accuracy": 0.5}
+    assert report["test"].items() >= {"path": "b.csv", "rows": 4, "correct": 2}.items()
+    assert report["test"]["accuracy"] == report["test"]["majority_baseline"] == 0.5
+    assert report["test"]["confusion"] == [[1, 0, 0], [1, 1, 0], [1, 0, 0]]
     assert report["files"] == [{"path": "m.vnet", "bytes": Path("m.vnet").stat().st_size}]
     assert "count as wrong: 'new'" in result.stderr
     assert "50.00% (2 of 4 rows)" in cli.ok(line)
@@ -72,7 +74,7 @@ def test_the_report_gives_accuracy_and_files(cli):
 
 def test_an_archive_holds_both_training_and_test_rows(cli):
     np.savez("d.npz", X_train=[[0], [9]], y_train=[1, 2], X_test=[[1], [2], [8]], y_test=[1, 2, 2])
-    assert "(2 of 3 rows)" in cli.ok("compile d.npz --test d.npz")
+    assert "(2 of 3 rows;" in cli.ok("compile d.npz --test d.npz")
 
 
 @pytest.mark.parametrize("options", ["", "--method lvq1 --init som", "--method gmlvq --seed 1"])
@@ -132,7 +134,13 @@ def test_a_refusal_is_one_line_and_harms_no_file(cli, arguments, message):
     [
         "--method lvq1",
         "--prototypes 0",
-        "--prototypes 5 --metric cosine",
+        "--prototypes 5 --metric manhattan",
+        "--prototypes 5 -k 3",
+        "--weights distance",
+        "--outlier-label odd",
+        "--max-distance 1 --reject-rate 0.1",
+        "--max-distance 1 --minimize training",
+        "--outputs odds -o m.onnx",
         "--separator ab",
         "--seed 1",
         "--no-keep-classes",

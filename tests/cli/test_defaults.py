@@ -183,7 +183,7 @@ def test_labels_of_an_extension_type_are_refused(cli):
 def test_test_labels_may_spell_their_numbers_otherwise(cli):
     FRAME.to_csv("t.csv", index=False)
     FRAME.astype(float).to_csv("u.csv", index=False)
-    assert "(120 of 120 rows)" in cli.ok("compile t.csv --test u.csv")
+    assert "(120 of 120 rows;" in cli.ok("compile t.csv --test u.csv")
 
 
 def test_the_report_estimates_the_exact_model_only(cli):

@@ -24,7 +24,7 @@ PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subproce
     ("line", "unwanted"),
     [
         ("--help", HEAVY | {"numpy"}),
-        ("compile --help", HEAVY | {"numpy"}),
+        ("fit --help", HEAVY | {"numpy"}),
         ("compile iris.csv -o new.onnx", HEAVY - {"onnx", "pyarrow"}),
         ("predict m.vnet iris.csv", HEAVY - {"pyarrow"}),
         ("compile digits-train.csv -o new.onnx", HEAVY - {"onnx", "pyarrow"}),

@@ -8,6 +8,8 @@ _PHRASES = {
     "compile or convert it": "compile it",
     "name the column in categorical or ignore": "name the column with --categorical or --ignore",
     "name it in include": "name it with --use",
+    "outputs=['probabilities'] (--outputs probabilities)": "--outputs probabilities",
+    "outputs=['class_distances'] (--outputs class_distances)": "--outputs class_distances",
     "voronet.LVQ": "--prototypes",
 }
 _PARAMETERS = ("max_bytes", "max_distance", "n_neighbors", "outlier_label", "reject_rate")

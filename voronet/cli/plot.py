@@ -1,6 +1,7 @@
 """`voronet plot`."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -123,10 +124,21 @@ def _draw(
             for model in models
         ]
         return plot.frontier([SimpleNamespace(**point) for point in points], size=size)
+    marks = (tables[0].values, tables[0].labels) if tables else ()
+    if stage := models[0].inputs:  # the picture is of the encoded features
+        if not all(_same_features(model, models[0]) for model in models[1:]):
+            raise ValueError("the models encode their columns differently; draw one at a time")
+        models = [model.inner for model in models]
+        with tables[0].locating() if tables else nullcontext():
+            marks = marks and (stage.transform(marks[0]), marks[1])
     if "features" in settings:
         settings["features"] = [_feature(name, models[0]) for name in settings["features"]]
     draw = plot.regions if len(models) == 1 else plot.compare
-    return draw(*models, *((tables[0].values, tables[0].labels) if tables else ()), **settings)
+    return draw(*models, *marks, **settings)
+
+
+def _same_features(model: "voronet.Model", other: "voronet.Model") -> bool:
+    return model.inputs is not None and model.inner.feature_names == other.inner.feature_names
 
 
 def _load(path: str) -> "voronet.Model":

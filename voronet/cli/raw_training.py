@@ -28,7 +28,8 @@ def read(
         features, labels = _columns(table, label, ignore, teacher)
         included = _places(table, features, use, "--use")
         categories = _places(table, features, categorical, "--categorical")
-        train = read_raw_dataset(table, features, labels, MISSING_MARKS)
+        names = teacher and teacher.feature_names
+        train = read_raw_dataset(table, features, labels, MISSING_MARKS, names)
     if labels is not None:
         doubts.check_labels(train.labelled(), guessed=label is None)
     declared = set(table.categorical)

@@ -76,13 +76,22 @@ def read_dataset(
 
 
 def read_raw_dataset(
-    table: TableFile, features: list[int], label: int | None, marks: Sequence[str]
+    table: TableFile,
+    features: list[int],
+    label: int | None,
+    marks: Sequence[str],
+    names: Sequence[str] | None = None,
 ) -> Dataset:
-    """Read all of `table`, each column as numbers if it can be and otherwise as text."""
+    """Read all of `table`, each column as numbers if it can be and otherwise as text.
+
+    `names` stand in for the table's own.
+    """
     from voronet.io.tables.raw import read_as_found
 
     table.check_size(table.n_rows or 0, len(features))
-    whole, raw = read_as_found(table, features, label, marks)
+    if table.names and not names:
+        names = [table.names[column] for column in features]
+    whole, raw = read_as_found(table, features, label, marks, names)
     return _labelled(whole, table, features, label, raw)
 
 

@@ -60,7 +60,7 @@ def find_header(head: list[Record], likely_names: tuple[str, ...]) -> tuple[int,
 
 
 def has_row_names(head: list[Record]) -> bool:
-    """Whether each row under the first starts with a name that the first has no cell for, as in R."""
+    """Whether the later rows start with a name for which the first has no cell, as in R."""
     (_, names), *below = head
     firsts = [cells[0] for _, cells in below]
     if not below or max(len(cells) for _, cells in below) != len(names) + 1:

@@ -70,10 +70,13 @@ class RawColumns(NamedTuple):
 
 
 def read_as_found(
-    table: TableFile, features: list[int], label: int | None, marks: Sequence[str]
+    table: TableFile,
+    features: list[int],
+    label: int | None,
+    marks: Sequence[str],
+    names: Sequence[str] | None,
 ) -> tuple[RowBlock, RawColumns]:
     """All of a table in one block. A column is numbers if all its cells are numbers or missing."""
-    names = [table.names[column] for column in features] if table.names else None
     found = RawColumns(range(len(features)), marks, names)
     verbatim = [] if label is None else [label]
     if not isinstance(table, ColumnFile):
