@@ -65,7 +65,7 @@ def test_the_report_gives_accuracy_and_files(cli):
     assert report["test"]["confusion"] == [[1, 0, 0], [1, 1, 0], [1, 0, 0]]
     assert report["files"] == [{"path": "m.vnet", "bytes": Path("m.vnet").stat().st_size}]
     assert "count as wrong: 'new'" in result.stderr
-    assert "50.00% (2 of 4 rows)" in cli.ok(line)
+    assert "50.00% (2 of 4 rows;" in cli.ok(line)
     summary = voronet.load("m.vnet").summary()
     names = {"labels": [1, 2], "feature_names": ["x", "y"]}
     assert json.loads(cli.ok("info m.vnet --json")) == summary.as_dict() | names

@@ -195,3 +195,8 @@ def test_the_report_estimates_the_exact_model_only(cli):
     assert "--scale would reach 95.51%" in cli.ok("compile wine.csv")
     assert "--scale" not in cli.ok("compile iris.csv")
     assert "leave_one_out" not in cli.ok("compile iris.csv --prototypes 3 --method lvq1 --json")
+
+
+def test_an_almost_constant_last_column_is_not_taken_for_labels(cli):
+    Path("t.csv").write_text("".join(f"{n % 3},{n / 7},{200 * (n == 9)}\n" for n in range(200)))
+    assert "the last column is almost constant" in cli.refusal("compile t.csv")

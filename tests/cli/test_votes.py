@@ -133,3 +133,11 @@ def test_an_empty_row_never_shifts_later_labels(cli, names, rows, row):
     assert f"row {row}: the row is empty" in cli.refusal("predict m.vnet named.txt")
     Path("bare.txt").write_text(rows)
     assert f"row {row - 1}: the row is empty" in cli.refusal("predict m.vnet bare.txt")
+
+
+def test_empty_rows_at_the_end_are_mentioned(cli):
+    Path("t.csv").write_text("x,y,k\n0,0,a\n9,9,b\n")
+    cli.ok("compile t.csv -o m.vnet")
+    result = cli.run("predict m.vnet -", "x,y\n1,1\n,\n,\n")
+    assert result.stdout == "label\na\n"
+    assert "row 3: the rows from here on are empty" in result.stderr

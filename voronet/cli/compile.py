@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from voronet.cli import options
-from voronet.cli.files import Outputs
+from voronet.cli.files import ModelFiles
 from voronet.cli.printout import Printout
 from voronet.cli.training_options import (
     CompileOptions,
@@ -52,7 +52,7 @@ def command(
     data: str,
     recipe: CompileOptions,
     outliers: OutlierOptions,
-    outputs: Outputs,
+    outputs: ModelFiles,
     keep: str | None,
     max_units: int | None,
     tolerance: float | None,
@@ -74,7 +74,9 @@ def command(
         goal["keep_classes"] = False
     _refuse_idle_options(keep, recipe, given(**goal, validation=held_out.validation))
     if keep and outliers.are_wanted:
-        raise click.UsageError("A minimised network has no distances, so it cannot find outliers.")
+        raise click.UsageError(
+            "--max-distance and --reject-rate need base points: drop --minimize."
+        )
     outputs.check(data, held_out.validation, held_out.test, network=keep is not None)
 
     from voronet.cli import scoring, training

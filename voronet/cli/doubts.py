@@ -39,6 +39,8 @@ def _doubt(classes: np.ndarray, counts: np.ndarray, fractions: bool) -> str | No
     rows = counts.sum()
     if len(classes) == 1 and rows > 1:
         return "is constant"
+    if rows >= _ENOUGH_ROWS and np.sum(counts > 2) == 1 and counts.max() >= 0.9 * rows:
+        return "is almost constant"
     if rows >= _ENOUGH_ROWS and 2 * len(classes) > rows:
         return "seldom repeats a value"
     # Counts and pixels have a long tail of rare values, or are mostly zero.

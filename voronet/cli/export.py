@@ -4,7 +4,7 @@ import click
 
 import voronet
 from voronet.cli import options
-from voronet.cli.files import Outputs
+from voronet.cli.files import ModelFiles
 from voronet.cli.printout import Printout
 
 
@@ -12,7 +12,7 @@ from voronet.cli.printout import Printout
 @click.argument("model")
 @options.writing
 @options.reporting
-def command(model: str, outputs: Outputs, as_json: bool) -> None:
+def command(model: str, outputs: ModelFiles, as_json: bool) -> None:
     """Write a saved model in other formats.
 
     MODEL is a .vnet or .cod file.

@@ -39,7 +39,7 @@ def check_targets(targets: Iterable[str], inputs: Iterable[str | None]) -> None:
 
 
 @dataclass(frozen=True)
-class Outputs:
+class ModelFiles:
     """The model files that a command is to write."""
 
     paths: Sequence[str]
@@ -88,7 +88,7 @@ def _suffix(path: str) -> str:
     return Path(path).suffix.lower()
 
 
-def _write_onnx(model: "voronet.Model", path: Path, outputs: Outputs) -> None:
+def _write_onnx(model: "voronet.Model", path: Path, outputs: ModelFiles) -> None:
     model.to_onnx(
         path,
         outputs.form or "auto",
@@ -99,17 +99,17 @@ def _write_onnx(model: "voronet.Model", path: Path, outputs: Outputs) -> None:
     )
 
 
-def _write_vnet(model: "voronet.Model", path: Path, outputs: Outputs) -> None:
+def _write_vnet(model: "voronet.Model", path: Path, outputs: ModelFiles) -> None:
     model.save(path)
 
 
-def _write_c(model: "voronet.Model", path: Path, outputs: Outputs) -> Facts:
+def _write_c(model: "voronet.Model", path: Path, outputs: ModelFiles) -> Facts:
     prefix = "model" if outputs.prefix is None else outputs.prefix
     header = model.to_c(path, prefix=prefix, dtype=outputs.dtype)
     return {"flash_bytes": header.flash_bytes, "ram_bytes": header.ram_bytes}
 
 
-def _write_cod(model: "voronet.Model", path: Path, outputs: Outputs) -> None:
+def _write_cod(model: "voronet.Model", path: Path, outputs: ModelFiles) -> None:
     from voronet.io.lvq_pak import write_codebook
 
     if model.inputs is not None:
@@ -119,7 +119,7 @@ def _write_cod(model: "voronet.Model", path: Path, outputs: Outputs) -> None:
     write_codebook(path, model.codebook)
 
 
-_WRITERS: dict[str, Callable[["voronet.Model", Path, Outputs], Facts | None]] = {
+_WRITERS: dict[str, Callable[["voronet.Model", Path, ModelFiles], Facts | None]] = {
     ".onnx": _write_onnx,
     ".vnet": _write_vnet,
     ".h": _write_c,

@@ -8,7 +8,7 @@ import click
 
 import voronet
 from voronet.cli import options, pictures
-from voronet.cli.files import Outputs, load_model
+from voronet.cli.files import ModelFiles, load_model
 from voronet.cli.printout import Printout
 from voronet.cli.training_options import HeldOutFiles, given, judging, pacing
 
@@ -63,7 +63,7 @@ def command(
     categorical: tuple[str, ...],
     budgets: list[int],
     teacher: str | None,
-    outputs: Outputs,
+    outputs: ModelFiles,
     plot: str | None,
     held_out: HeldOutFiles,
     seed: int | None,

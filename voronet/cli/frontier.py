@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from voronet.cli import options
-from voronet.cli.files import Outputs
+from voronet.cli.files import ModelFiles
 from voronet.cli.printout import Printout
 from voronet.cli.training_options import (
     CompileOptions,
@@ -29,7 +29,7 @@ from voronet.cli.training_options import (
 def command(
     data: str,
     recipe: CompileOptions,
-    outputs: Outputs,
+    outputs: ModelFiles,
     search: SearchOptions,
     held_out: HeldOutFiles,
     as_json: bool,

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from voronet.cli.files import Outputs
+from voronet.cli.files import ModelFiles
 from voronet.support import choices
 
 Command = Callable[..., Any]
@@ -107,7 +107,7 @@ seeding = click.option(
 
 writing = gathered(
     "outputs",
-    Outputs,
+    ModelFiles,
     click.option(
         "-o",
         "--output",

@@ -6,7 +6,7 @@ import click
 
 import voronet
 from voronet.cli import options
-from voronet.cli.files import Outputs
+from voronet.cli.files import ModelFiles
 from voronet.cli.printout import Printout
 
 
@@ -31,7 +31,7 @@ def command(
     ignore: tuple[str, ...],
     use: tuple[str, ...],
     seed: int | None,
-    outputs: Outputs,
+    outputs: ModelFiles,
     as_json: bool,
     **reading: Any,
 ) -> None:

@@ -30,7 +30,7 @@ class CompileOptions:
         if (self.method or self.init) and self.prototypes is None:
             raise click.UsageError("--method and --init need --prototypes.")
         if self.prototypes and self.metric == "manhattan":
-            raise click.UsageError("Prototypes are Euclidean or cosine: drop --metric manhattan.")
+            raise click.UsageError("--prototypes needs --metric euclidean or cosine.")
         if self.prototypes and self.n_neighbors > 1:
             raise click.UsageError("Prototypes do not vote: drop --prototypes or --n-neighbors.")
         if self.weights != "uniform" and self.n_neighbors == 1:

@@ -4,6 +4,7 @@ import gzip
 import io
 import re
 import sys
+import warnings
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -206,6 +207,9 @@ class TextFile(ColumnFile):
                 raise self.fault(problem, int(first_empty))
             if len(rows):
                 yield rows, columns
+        if self.options.every_row and first_empty < np.inf:
+            problem = "the rows from here on are empty, and get no label"
+            warnings.warn(self.describe(problem, int(first_empty)), stacklevel=1)
 
     def _split_rows(self, stretch: Stretch) -> tuple[np.ndarray, list[pa.Array]]:
         """Where each line is a full row, Arrow needs no help."""
