@@ -150,6 +150,15 @@ def test_unsafe_options_are_stopped_with_their_cure(tmp_path, flags, cure):
         run(tmp_path, statements, ["gcc", "-O2", *flags.split()])
 
 
+def test_single_constants_stop_only_the_functions_that_need_double(tmp_path):
+    MODELS["cosine"].to_c(tmp_path / "a.h")
+    compiler = ["gcc", "-fsingle-precision-constant"]
+    row = "float x[10] = {1};"
+    assert run(tmp_path, row + 'printf("%d", model_predict(x) >= 0);', compiler) == "1"
+    with pytest.raises(AssertionError, match="without_fsingle_precision_constant"):
+        run(tmp_path, row + "double d[5]; model_class_distances(x, d);", compiler)
+
+
 def test_the_cure_builds_and_floats_need_no_double_constants(tmp_path):
     model = MODELS["condensed"]
     model.to_c(tmp_path / "a.h")

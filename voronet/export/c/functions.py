@@ -4,6 +4,7 @@ import numpy as np
 
 from voronet.core.codebook import Codebook
 from voronet.core.precision import OUTLIER, ROUNDOFF64
+from voronet.core.validation import FLOAT64
 from voronet.export.c import leader
 from voronet.export.c.calibration import write_calibrated
 from voronet.export.c.listing import Listing, commented, largest, number
@@ -118,6 +119,7 @@ def _write_distances(c: Listing, search: Search) -> None:
     classes = len(book.classes)
 
     fields = search.start(c)
+    _require_double_constants(c)
     define_distance(c, search, fields)
     c.step(_NO_DISTANCES, 0, classes=classes, most=largest(search.work))
     scale = number(search.storage.scale, search.work)
@@ -130,6 +132,7 @@ def _write_distances(c: Listing, search: Search) -> None:
     c.close(comment, "class_distances", f"{real} *distances")
 
     search.start(c)
+    _require_double_constants(c)
     c.indices("rows", search.order if book.table_rows is None else book.table_rows[search.order])
     c.step("if (k < 1) return 0;", 0)
     write_ranking(c, search, fields, "k", "distances", "rows")
@@ -139,6 +142,14 @@ def _write_distances(c: Listing, search: Search) -> None:
         "table given. Returns how many there are, or -1 for a row that is not valid."
     )
     c.close(comment, "kneighbors", f"int32_t k, {real} *distances, int32_t *rows")
+
+
+def _require_double_constants(c: Listing) -> None:
+    """Stop the link of a program that calls this function, though `predict` may need no double."""
+    if c.needs_double and c.real != FLOAT64:
+        cure = "${p}_build_without_fsingle_precision_constant"
+        c.define(f"void {cure}(void);", 0)
+        c.step(f"if (sizeof 1.0 != sizeof(double)) {cure}();", 0)
 
 
 _WEIGH = """
