@@ -72,7 +72,7 @@ def _write_vote(c: Listing, search: Search, *, gives_shares: bool) -> None:
         if search.book.embedding.metric.normalises:
             square = "\n" + c.fill(_SQUARE, k=k)
         c.step(_WEIGH, 160, **fields, k=k, square=square)
-        tally = {"total": fields["real"], "vote": "keys[j]"}
+        tally = {"total": c.type(search.work), "vote": "keys[j]"}
     share = ""
     if gives_shares:
         c.step("$total all = 0;", 0, **tally)

@@ -5,6 +5,7 @@ import json
 import re
 from dataclasses import dataclass, field, replace
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 
@@ -140,7 +141,7 @@ def describe(c: Listing, source: _Source, summary: Summary) -> str:
     return f"{DESCRIPTION}{text} */"
 
 
-def _label_definitions(c: Listing, classes: np.ndarray, outlier_label: object) -> list[str]:
+def _label_definitions(c: Listing, classes: np.ndarray, outlier_label: Any) -> list[str]:
     """`label` gives integers if every answer is one, and otherwise text."""
     ends = [*classes[-1:].tolist(), 0 if outlier_label is None else outlier_label]
     if classes.dtype.kind in "biu" and all(isinstance(end, int) and end < 2**63 for end in ends):

@@ -20,7 +20,7 @@ keeps what was rounded off, for close calls.
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -109,10 +109,11 @@ def _least_gap(book: Codebook, measures: bool) -> float:
     radius = outlier_radius(book)
     if measures or book.vote.n_neighbors > 1:
         _, rows, places = np.unique(row_keys(book.points), return_index=True, return_inverse=True)
+        # A place that holds several classes is a rival of every other.
         alone = np.full(len(rows), measures)
         alone[places[book.codes != book.codes[rows][places]]] = True
         labels = np.where(alone, -1 - rows, book.codes[rows])
-        plain = {"classes": None, "vote": None, "table_rows": None}
+        plain: dict[str, Any] = {"classes": None, "vote": None, "table_rows": None}
         book = replace(book, points=book.points[rows], labels=labels, **plain)
     return min(float(rival_gaps(book).min()), np.inf if radius is None else radius)
 
