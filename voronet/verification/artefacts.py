@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from voronet.compiler import load
 from voronet.core import validation
 from voronet.core.codebook import Codebook
-from voronet.core.integer_codebook import IntegerCodebook
+from voronet.core.integer_codebook import INT16, WHOLE_NUMBERS, IntegerCodebook
 from voronet.core.labels import as_plain
 from voronet.core.network import Network
 from voronet.core.precision import CONDENSED_DIMENSIONS, NO_CLASS, OUTLIER
@@ -22,7 +23,7 @@ from voronet.model import Model
 from voronet.search.costs import INDEXED_ROWS
 from voronet.verification.columns import NumberColumns, columns_of
 
-GARBLED = -3  # an ONNX file's two outputs disagree, or name no class of the model
+GARBLED = -3  # a file's label and class index disagree, or name no class of the model
 
 Stored = Codebook | Network | IntegerCodebook
 Run = Callable[[np.ndarray], np.ndarray]
@@ -34,7 +35,7 @@ class Artefact:
     summary: Summary
     classes: np.ndarray
     feature_names: validation.Names
-    stored: Stored | None  # behind any input stage; None for ONNX whose tables are not read back
+    stored: Stored | None  # behind any input stage; None for files whose tables are not read back
     is_network: bool
     columns: NumberColumns
     altered: bool = False  # whether it is an ONNX file that fails its checksum
@@ -46,7 +47,7 @@ class Artefact:
 
     @property
     def dtype(self) -> np.dtype:
-        """The type of the inputs. A model of int16 rows is given floats, which it rounds."""
+        """The type of the inputs. A model of integer rows is given floats, which are rounded."""
         return np.result_type(self.summary.dtype, np.float32)
 
     @property
@@ -73,6 +74,8 @@ class Artefact:
 
     def as_input(self, cells: np.ndarray) -> np.ndarray:
         """`cells` as the artefact sees them."""
+        if self.summary.dtype == "uint8":
+            cells = _as_bytes(cells)
         with np.errstate(over="ignore"):
             return cells.astype(self.dtype, copy=False)
 
@@ -87,8 +90,8 @@ def open_artefact(artefact: Any) -> Artefact:
     if isinstance(artefact, Model):
         return _from_model(artefact)
     if isinstance(artefact, str | os.PathLike):
-        if Path(artefact).suffix.lower() == ".onnx":
-            return _from_onnx(Path(artefact).read_bytes(), os.fspath(artefact))
+        if opener := _OPENERS.get(Path(artefact).suffix.lower()):
+            return opener(Path(artefact).read_bytes(), os.fspath(artefact))
         return _from_model(load(artefact))
     import onnx
 
@@ -159,6 +162,41 @@ def _from_onnx(content: bytes, name: str) -> Artefact:
         altered=file.altered,
         outputs={name: output(name) for name in file.outputs},
     )
+
+
+def _from_header(content: bytes, name: str) -> Artefact:
+    from voronet.export.c.runner import HeaderFile
+
+    file = HeaderFile(content, name)
+    summary = replace(file.summary(), dtype=file.dtype.name)
+    conversion = {INT16: WHOLE_NUMBERS.apply, np.dtype(np.uint8): _as_bytes}.get(file.dtype)
+
+    @cache
+    def mislabelled() -> np.ndarray:
+        pairs = zip(file.labels(), file.answers.tolist(), strict=True)
+        return np.flatnonzero([not _spells(text, label) for text, label in pairs])
+
+    def run(table: np.ndarray) -> np.ndarray:
+        codes = _as_codes(file.run(conversion(table) if conversion else table), summary, file.classes)
+        return np.where(np.isin(codes, mislabelled()), GARBLED, codes)
+
+    is_network = summary.relevant_points is None
+    columns = columns_of(file.inputs)
+    return Artefact(run, summary, file.classes, file.feature_names, None, is_network, columns)
+
+
+_OPENERS = {".onnx": _from_onnx, ".h": _from_header}
+
+
+def _as_bytes(rows: np.ndarray) -> np.ndarray:
+    return np.rint(rows).clip(0, 255).astype(np.uint8)
+
+
+def _spells(text: str, label: Any) -> bool:
+    """Whether C's text, or its printed integer, is the label."""
+    if isinstance(label, float):
+        return text in (str(label), str(np.float32(label)), str(np.float16(label)))
+    return text == str(label) or isinstance(label, bool) and text == str(int(label))
 
 
 def _as_codes(indices: np.ndarray, summary: Summary, classes: np.ndarray) -> np.ndarray:

@@ -40,7 +40,8 @@ def verify(
 
     Parameters
     ----------
-    artefact : path of an .onnx, .vnet or .cod file, Model, or onnx.ModelProto
+    artefact : path of an .onnx, .vnet, .cod or .h file, Model, or onnx.ModelProto
+        A header is built with the C compiler and run, with whatever code it holds.
     X, y : the rows and their labels
         The table that the model was compiled from makes the strongest check.
     source : the same kinds as `artefact`, optional
@@ -87,8 +88,9 @@ def verify(
         texts, checks, notes = _against_model(audit, stored, probes, is_table, trusted)
     if not checks:
         raise ValueError(
-            "nothing to verify against: the file's layers or integer tables are not read back, "
-            f"and this is not the table that it was compiled from; give that table, or {_SOURCE}"
+            "nothing to verify against: the tables of a header, of layers and of an integer model "
+            f"are not read back, and this is not the table that it was compiled from; give "
+            f"that table, or {_SOURCE}"
         )
     if subject.columns.stage and not trusted:
         notes.append("the description of the input stage is taken on trust")
@@ -122,7 +124,7 @@ def _trusting(source: Any, subject: Artefact) -> Artefact:
     if origin.altered:
         raise ValueError("source has been altered since voronet wrote it, so it cannot be trusted")
     if origin.stored is None:
-        raise ValueError(f"source's layers or integer tables are not read back; {_SOURCE}")
+        raise ValueError(f"source's tables are not read back; {_SOURCE}")
     ours, theirs = _claim(subject.summary), _claim(origin.summary)
     if ours != theirs:
         raise ValueError(f"source is another model: it keeps {theirs}, and the artefact {ours}")

@@ -39,7 +39,7 @@ class Oracle(Protocol):
 def classless(at: int, expected: int, answer: int) -> Finding:
     """The fault where either side has no class."""
     reasons = {
-        GARBLED: "the outputs label and class_index disagree",
+        GARBLED: "the label and the class_index disagree",
         NO_CLASS: "a valid row must get a class",
     }
     return Finding(at, expected, FAULT, reasons.get(answer, "an invalid row must get no class"))

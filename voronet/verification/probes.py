@@ -55,7 +55,7 @@ def make_probes(
         middle = columns.between(near, far, rng)
         same = (artefact.answer(middle) == codes)[:, None]
         near, far = np.where(same, middle, near), np.where(same, far, middle)
-    return np.concatenate([near, far, midpoints, seeds])[:count]
+    return artefact.as_input(np.concatenate([near, far, midpoints, seeds])[:count])
 
 
 def _spread(seeds: np.ndarray) -> np.ndarray:
