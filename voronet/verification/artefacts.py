@@ -177,7 +177,9 @@ def _from_header(content: bytes, name: str) -> Artefact:
         return np.flatnonzero([not _spells(text, label) for text, label in pairs])
 
     def run(table: np.ndarray) -> np.ndarray:
-        codes = _as_codes(file.run(conversion(table) if conversion else table), summary, file.classes)
+        codes = _as_codes(
+            file.run(conversion(table) if conversion else table), summary, file.classes
+        )
         return np.where(np.isin(codes, mislabelled()), GARBLED, codes)
 
     is_network = summary.relevant_points is None
@@ -196,7 +198,7 @@ def _spells(text: str, label: Any) -> bool:
     """Whether C's text, or its printed integer, is the label."""
     if isinstance(label, float):
         return text in (str(label), str(np.float32(label)), str(np.float16(label)))
-    return text == str(label) or isinstance(label, bool) and text == str(int(label))
+    return text == str(label) or (isinstance(label, bool) and text == str(int(label)))
 
 
 def _as_codes(indices: np.ndarray, summary: Summary, classes: np.ndarray) -> np.ndarray:
