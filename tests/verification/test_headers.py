@@ -5,6 +5,7 @@ import pytest
 
 import voronet
 from tests.export.c_build import needs_gcc
+from tests.verification import test_encoded
 from tests.verification.models import table
 from tests.verification.test_integer import BOOK
 
@@ -41,9 +42,17 @@ def test_label_types(verify, labels):
 def test_integer_inputs(verify):
     model = voronet.Model(BOOK)
     assert verify(model.to_c().text, [[-1000, 0], [1000, 1000]], [0, 1], source=model)
+
+
+def test_rows_of_bytes(verify):
     X = np.random.default_rng(0).integers(256, size=(8, 4))
     quantiser = voronet.convert(voronet.Codebook(X))
     assert verify(quantiser.to_c(dtype="uint8").text, X, range(8), source=quantiser)
+
+
+def test_raw_columns(verify):
+    model = test_encoded.converted()
+    assert verify(model.to_c().text, test_encoded.X, test_encoded.y, source=model)
 
 
 def test_a_network(verify):
