@@ -137,3 +137,11 @@ def test_a_minimised_model_keeps_its_inputs(tmp_path):
     assert small.network.feature_names == STAGE.encoded_names
     with pytest.raises(ValueError, match="has an input stage already"):
         small.with_inputs(STAGE)
+
+
+def test_a_frontier_takes_raw_validation_rows():
+    rows = ROWS * 5
+    labels = list("abab") * 5
+    model = voronet.compile(STAGE.transform(rows), labels).with_inputs(STAGE)
+    best = model.frontier(rows, labels, validation=(ROWS, labels[:4]), n_jobs=1)[-1]
+    assert best.model.predict(ROWS).tolist() == labels[:4]
