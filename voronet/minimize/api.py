@@ -49,7 +49,7 @@ def frontier(teacher: Teacher, X: Any, y: Any, options: MinimizeOptions) -> list
     with restarts.interruptible():
         split = _split(teacher, table, options, _FRONTIER_SHARE, restarts.rng)
         problem = _problem(teacher, split[0].training, options)
-        path = PruningPath(problem, split, np.zeros(0, np.int64), restarts, Recorder())
+        path = PruningPath(problem, split, np.zeros(0, np.int64), restarts)
         held_out = options.validation is None
         return [results.of_choice(c, path, table, held_out) for c in keep_accuracy.frontier(path)]
 
@@ -82,7 +82,7 @@ def _keep_accuracy(
     protected = np.zeros(0, np.int64)
     if options.keep_classes:
         protected = rare_classes.protected_classes(teacher, table, split, options.max_units)
-    path = PruningPath(problem, split, protected, restarts, Recorder())
+    path = PruningPath(problem, split, protected, restarts)
     if options.passes is not None:
         choice = given_passes.keep_accuracy(path, table, options.pass_functions, tolerance)
     elif tolerance is None:

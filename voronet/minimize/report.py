@@ -85,9 +85,9 @@ class Recorder:
         if text not in self._notes:
             self._notes.append(text)
 
-    def report(self, result: Network, accuracy: float) -> MinimizeReport:
+    def report(self, result: Network, accuracy: float, **facts: Any) -> MinimizeReport:
         passes = [*self._passes, self._line("result", result, accuracy)]
-        return MinimizeReport(passes, notes=list(self._notes))
+        return MinimizeReport(passes, notes=list(self._notes), **facts)
 
     def _line(self, name: str, network: Network, accuracy: float) -> PassRecord:
         since = self._since

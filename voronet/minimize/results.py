@@ -37,8 +37,9 @@ def of_training(
     short = checking.shortened(network)
     if checking.surely_right(short, *kept).all():
         network = short
-    report = replace(
-        recorder.report(network, 1),
+    report = recorder.report(
+        network,
+        accuracy=1,
         lower_bound=bound.planes,
         bound_reason=bound.reason,
         optimal=network.n_planes <= bound.planes,
@@ -51,13 +52,19 @@ def of_training(
 def of_choice(choice: Choice, path: PruningPath, table: LabelledRows, held_out: bool) -> Minimised:
     """The result for a network that validation rows chose."""
     network = choice.network
-    teacher_right = folds.teacher_right(path.folds)
-    n_rows = len(teacher_right)
-    report = path.recorder.report(network, choice.accuracy)
+    n_rows = len(path.teacher_right)
     repeats = folds.count_repeats(path.folds)
+    optimistic = 2 * repeats > n_rows or not all(fold.fair for fold in path.folds)
+    report = path.recorder.report(
+        network,
+        choice.accuracy,
+        source_accuracy=float(path.teacher_right.mean()),
+        optimistic=optimistic,
+        lost_classes=network.classes[checking.lost_classes(network, *table, KEPT_SHARE)].tolist(),
+        cut_short=path.restarts.cut_short,
+    )
     if repeats:
         report.notes.append(f"Validation rows that repeat a training row: {repeats:,}.")
-    optimistic = 2 * repeats > n_rows or not all(fold.fair for fold in path.folds)
     estimate = Estimate(choice.accuracy, n_rows, held_out, optimistic)
     # Rows held out of many tiny classes reach only some of them, and may flatter.
     overall = float(np.mean(checking.answers(network, table.rows) == table.codes))
@@ -65,13 +72,6 @@ def of_choice(choice: Choice, path: PruningPath, table: LabelledRows, held_out: 
         note = f"The held-out rows flatter this network: on all rows it scores {overall:.4f}."
         report.notes.append(note)
         estimate = replace(estimate, on_all_rows=overall)
-    report = replace(
-        report,
-        source_accuracy=float(teacher_right.mean()),
-        optimistic=optimistic,
-        lost_classes=network.classes[checking.lost_classes(network, *table, KEPT_SHARE)].tolist(),
-        cut_short=path.restarts.cut_short,
-    )
     validation = path.folds[0].validation
     kept = validation.take(checking.surely_right(network, *validation))
     return _result(network, Provenance(Keeps.ACCURACY, estimate=estimate), report, kept, table)

@@ -60,8 +60,8 @@ def polish(
     costs: Costs,
     settings: DistillationSettings,
     rng: np.random.Generator,
-) -> tuple[StudentNetwork, float]:
-    """The student trained for longer and made sharper, but no larger; and its `fidelity`."""
+) -> StudentNetwork:
+    """The student trained for longer and made sharper, but no larger."""
     size = student.network.size(costs) + 0.5
 
     def step(transfer: LabelledRows) -> WorkingNetwork:
@@ -76,7 +76,7 @@ def polish(
         return coverage.network()
 
     polished = keeping_classes(step, data, student.shares, rng, retry=student.keeps_classes)
-    return polished, fidelity(polished.network, data, settings)
+    return polished._replace(fidelity=fidelity(polished.network, data, settings))
 
 
 def fidelity(network: WorkingNetwork, data: TrainingSet, settings: DistillationSettings) -> float:
@@ -87,8 +87,7 @@ def fidelity(network: WorkingNetwork, data: TrainingSet, settings: DistillationS
 def _sample(
     transfer: LabelledRows, network: WorkingNetwork, settings: DistillationSettings
 ) -> LabelledRows:
-    n = settings.polishing_bits // max(network.n_planes, 1)
-    return LabelledRows(transfer.rows[:n], transfer.codes[:n])
+    return transfer.take(slice(settings.polishing_bits // max(network.n_planes, 1)))
 
 
 def _window(transfer: LabelledRows, length: int, rng: np.random.Generator) -> np.ndarray:

@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 
 from voronet.core.network import Network
-from voronet.minimize import folds
 from voronet.minimize.strategies import rare_classes
 from voronet.minimize.strategies.pruning_path import Candidate, Choice, PruningPath
 from voronet.minimize.strategies.selection import CLEARLY, corrected_accuracy, loss_bound
@@ -84,14 +83,15 @@ def smallest(
                 return Choice(network, _corrected(path, candidate, tolerance))
     best = min(_within(path, max_units), key=partial(_bound, path))
     nearest_miss = (
-        f"the best has {best.network.n_units} units and may lose {_bound(path, best):.4f}"
+        f"the best has {best.network.n_units} units and, for all that {len(best.right):,} "
+        f"validation rows can show, may lose {_bound(path, best):.4f}"
     )
     if exact := _exact_within(path, max_units):
         path.recorder.note(
             f"No smaller network was shown to keep the tolerance ({nearest_miss}), so this is the "
             "exact one. Raise tolerance, or give max_units alone."
         )
-        return Choice(exact, float(folds.teacher_right(path.folds).mean()))
+        return Choice(exact, float(path.teacher_right.mean()))
     limit = "" if max_units is None else f"within max_units={max_units} "
     if len(lost):
         raise rare_classes.refusal(limit, teacher.classes[lost], "max_units or tolerance")
@@ -114,8 +114,7 @@ def _exact_within(path: PruningPath, max_units: int | None) -> Network | None:
 
 def _search_tolerance(path: PruningPath, tolerance: float, max_units: int | None) -> None:
     problem = path.problem
-    teacher_right = folds.teacher_right(path.folds)
-    hopeless = teacher_right.mean() - tolerance - 0.01 - 0.5 / np.sqrt(len(teacher_right))
+    hopeless = path.teacher_right.mean() - tolerance - 0.01 - 0.5 / np.sqrt(len(path.teacher_right))
     passing = partial(_passing, path, tolerance, max_units)
     if problem.n_classes == 1 or any(not candidate.network.n_units for candidate in passing()):
         return
@@ -140,10 +139,9 @@ def _search_tolerance(path: PruningPath, tolerance: float, max_units: int | None
 def _corrected(path: PruningPath, chosen: Candidate, tolerance: float) -> float:
     candidates = [c for c in path.by_size() if c is chosen or _is_intact(c)]
     right = np.array([candidate.right for candidate in candidates])
-    teacher_right = folds.teacher_right(path.folds)
 
     def choose(rows: np.ndarray) -> int:
-        bounds = loss_bound(right[:, rows], teacher_right[rows])
+        bounds = loss_bound(right[:, rows], path.teacher_right[rows])
         return int(np.maximum(bounds, tolerance).argmin())
 
     return corrected_accuracy(right, [c is chosen for c in candidates].index(True), choose)
@@ -199,7 +197,7 @@ def _within(path: PruningPath, max_units: int | None) -> list[Candidate]:
 def _bound(path: PruningPath, candidate: Candidate) -> float:
     if candidate.network is path.problem.teacher.network:
         return 0.0
-    return float(loss_bound(candidate.right, folds.teacher_right(path.folds)))
+    return float(loss_bound(candidate.right, path.teacher_right))
 
 
 def _is_intact(candidate: Candidate) -> bool:

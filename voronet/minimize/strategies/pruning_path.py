@@ -31,7 +31,10 @@ class Candidate(NamedTuple):
     network: Network  # the largest of them
     right: np.ndarray
     students: Sequence[StudentNetwork] = ()
-    fidelity: float = 0.0  # once polished
+
+    @property
+    def fidelity(self) -> float:
+        return min((student.fidelity for student in self.students), default=0)
 
     @property
     def accuracy(self) -> float:
@@ -52,13 +55,13 @@ class PruningPath:
         folds: list[Fold],
         protected: np.ndarray,
         restarts: Restarts,
-        recorder: Recorder,
     ) -> None:
         self.problem = problem
         self.folds = folds
+        self.teacher_right = teacher_right(folds)
         self.protected = protected
         self.restarts = restarts
-        self.recorder = recorder
+        self.recorder = Recorder()
         self.settings = problem.settings.distillation
         self.candidates: list[Candidate] = []
         self.current: list[Candidate] = []  # one for each restart
@@ -66,28 +69,20 @@ class PruningPath:
         constant = WorkingNetwork.empty(problem.teacher.n_features, commonest)
         self.add([problem.network(constant, problem.scaling)] * len(folds))
         if problem.teacher.network is not None:
-            self.add_exact(problem.teacher.network)
+            # It has seen any held-out rows, so the teacher of each fold stands in for it.
+            self.candidates.append(Candidate(problem.teacher.network, self.teacher_right))
 
     @property
     def is_cross_validated(self) -> bool:
         """Whether the folds learn from fewer rows than the result may."""
         return self.folds[0].training is not self.problem.table
 
-    def add(
-        self,
-        networks: list[Network],
-        students: Sequence[StudentNetwork] = (),
-        fidelity: float = 0.0,
-    ) -> Candidate:
+    def add(self, networks: list[Network], students: Sequence[StudentNetwork] = ()) -> Candidate:
         pairs = zip(networks, self.folds, strict=True)
         right = np.concatenate([checking.surely_right(n, *fold.validation) for n, fold in pairs])
         largest = max(networks, key=self.problem.size)
-        self.candidates.append(Candidate(largest, right, students, fidelity))
+        self.candidates.append(Candidate(largest, right, students))
         return self.candidates[-1]
-
-    def add_exact(self, network: Network) -> None:
-        """It has seen any held-out rows, so the teacher of each fold stands in for it."""
-        self.candidates.append(Candidate(network, teacher_right(self.folds)))
 
     def add_trees(self, most_units: int) -> None:
         """Decision trees, for a search that was stopped before it had a result."""
@@ -137,8 +132,7 @@ class PruningPath:
         students = [student for candidate in candidates for student in candidate.students]
         if not students or self.restarts.stopped():
             return []
-        polished = self._polished(students, self._training_sets)
-        return self._enter("polish", *zip(*polished, strict=True))
+        return self._enter("polish", self._polished(students, self._training_sets))
 
     def finish(self, candidate: Candidate) -> list[Network]:
         """The networks that a candidate stands for, best first.
@@ -152,27 +146,24 @@ class PruningPath:
             if not self.restarts.stopped():
                 data = self._whole_training_set
                 students.sort(key=lambda s: -distillation.fidelity(s.network, data, self.settings))
-                polished = sorted(self._polished(students[:2], [data]), key=lambda pair: -pair[1])
-                students = [student for student, _ in polished] + students
+                polished = self._polished(students[:2], [data])
+                students = sorted(polished, key=lambda student: -student.fidelity) + students
         return [self._network(student) for student in students]
 
     def _polished(
         self, students: list[StudentNetwork], sets: list[TrainingSet]
-    ) -> list[tuple[StudentNetwork, float]]:
+    ) -> list[StudentNetwork]:
         return self.restarts.each(
             partial(distillation.polish, student, data, self.problem.costs, self.settings)
             for student, data in zip(students, cycle(sets))
         )
 
-    def _enter(
-        self, name: str, students: Sequence[StudentNetwork], fidelities: Sequence[float] = ()
-    ) -> list[Candidate]:
+    def _enter(self, name: str, students: list[StudentNetwork]) -> list[Candidate]:
         """Validate students, which come a restart at a time."""
         entered = []
         for first in range(0, len(students), len(self.folds)):
-            part = slice(first, first + len(self.folds))
-            networks = [self._network(student) for student in students[part]]
-            entered.append(self.add(networks, students[part], min(fidelities[part], default=0)))
+            restart = students[first : first + len(self.folds)]
+            entered.append(self.add([self._network(student) for student in restart], restart))
         leader = max(entered, key=lambda candidate: candidate.accuracy)
         self.recorder.record(name, leader.network, leader.accuracy)
         return entered
@@ -190,7 +181,7 @@ class PruningPath:
 
     def _training_set(self, table: LabelledRows, predict: Predict) -> TrainingSet:
         frame = self.problem.frame
-        accuracy = float(teacher_right(self.folds).mean())
+        accuracy = float(self.teacher_right.mean())
         settings = self.problem.settings.transfer
         transfer = make_transfer_set(table, frame, predict, accuracy, settings, self.restarts.rng)
         if transfer.relabelled:

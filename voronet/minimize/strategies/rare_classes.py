@@ -33,6 +33,7 @@ class StudentNetwork(NamedTuple):
     network: WorkingNetwork
     shares: np.ndarray  # the least share of the transfer set for each protected class
     keeps_classes: bool
+    fidelity: float = 0.0  # to the transfer set, once polished
 
 
 def protected_classes(

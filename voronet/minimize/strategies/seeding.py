@@ -60,8 +60,7 @@ def seed(
     network = WorkingNetwork(weights, bias, links, priorities[cells].astype(np.int32), order)
     if n <= _MOST_PLANES // _ENOUGH_LINKS:
         return network.compacted()
-    some = LabelledRows(transfer.rows[:_CLOSING_ROWS], transfer.codes[:_CLOSING_ROWS])
-    return _closed(network, prototypes[cells], some)
+    return _closed(network, prototypes[cells], transfer.take(slice(_CLOSING_ROWS)))
 
 
 def _squares(point: np.ndarray, rows: np.ndarray) -> np.ndarray:
