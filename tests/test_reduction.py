@@ -27,3 +27,15 @@ def test_repeats_vote_behind_a_full_matrix(n):
     rows, y = np.r_[X[:1], X, X[:1]], np.r_[1, np.ones(n, int), 0]
     model = voronet.convert(voronet.Codebook(rows, y, matrix=rng.normal(size=(32, 30))))
     assert (model.summary().conflicts, model.predict(X[:1]).item()) == (1, 1)
+
+
+@pytest.mark.parametrize("matrix", [np.array([0.3, 1.7, 0]), np.tri(3) + 0.1])
+def test_a_map_that_would_blur_a_far_cluster_is_refused(matrix):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(100, 3))
+    points[50:, 0] += 1e14
+    y = rng.integers(2, size=100)
+    with pytest.raises(ValueError, match="rounds away the gaps"):
+        voronet.convert(voronet.Codebook(points, y, matrix=matrix))
+    one_far_point = voronet.convert(voronet.Codebook(points[:51], y[:51], matrix=matrix))
+    assert np.array_equal(one_far_point.predict(points[:51]), y[:51])

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from voronet.core.codebook import Codebook
+from voronet.core.embedding import Embedding
 from voronet.core.precision import (
     CONDENSED_DIMENSIONS,
     EPSILON,
@@ -14,7 +15,7 @@ from voronet.core.precision import (
     require_apart,
 )
 from voronet.search.queries import nearest_rival
-from voronet.support.arrays import lengths
+from voronet.support.arrays import lengths, thinned
 
 # Rounding moves each of a row and two points by 2u of its length, and half a gap must bear that.
 _LEAST_GAP = 16 * ROUNDOFF64 / min(EPSILON.values())
@@ -26,6 +27,7 @@ def merge_repeats(book: Codebook) -> tuple[Codebook, int]:
     In a vote, each copy counts. A quantiser keeps them too, since its labels are their numbers.
     """
     _require_measurable(book)
+    _require_faithful_map(book)
     if book.vote.n_neighbors > 1:
         return book, 0
     rows, codes, conflicts = distinct_points(book.search_space.points, book.codes)
@@ -72,3 +74,24 @@ def _require_measurable(book: Codebook) -> None:
     sites = book.sites
     if (tiny := (sites < SMALLEST_VALUE) & (sites > -SMALLEST_VALUE) & (sites != 0)).any():
         require_apart(sites, np.where(tiny, 0, sites), book.codes, "scale the features up")
+
+
+def _require_faithful_map(book: Codebook) -> None:
+    """Refuse a map whose rounding changes many gaps between classes by more than epsilon.
+
+    That happens in a cluster far from the shift. Mapping a gap itself rounds much less.
+    """
+    embedding = book.search_space.embedding
+    if book.mapped or embedding.matrix is None or embedding.metric.normalises:
+        return
+    rows = thinned(np.arange(len(book.points)), 2000)
+    rows = rows[np.argsort(book.sites[rows].sum(axis=1))]  # a cluster's points follow one another
+    steps = np.diff(book.points[rows], axis=0)
+    errors = lengths(np.diff(book.sites[rows], axis=0) - embedding.linear(steps))
+    gaps = lengths(Embedding(matrix=embedding.matrix).magnitudes(steps))
+    blurred = (errors > min(EPSILON.values()) * gaps) & (gaps > 0)
+    if np.count_nonzero(blurred & (np.diff(book.codes[rows]) != 0)) > max(len(rows) / 20, 1):
+        raise ValueError(
+            "the map's matrix rounds away the gaps between points that lie far from its shift; "
+            "replace no-data values, subtract an offset, or leave out the features that it ignores"
+        )

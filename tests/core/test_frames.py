@@ -62,3 +62,10 @@ def test_large_integers_beside_fractions_do_not_merge(make):
     with pytest.raises(ValueError, match="subtract an offset"):
         voronet.Codebook(table, [0, 1, 1])
     assert voronet.compile(table, [0, 0, 1]).predict(table).tolist() == [0, 0, 1]
+
+
+def test_two_levels_of_names_are_the_same_in_pandas_and_arrow():
+    frame = pd.DataFrame(X, columns=LEVELS)
+    table = pa.Table.from_pandas(frame.iloc[:, ::-1])
+    assert voronet.compile(frame, Y).predict(table).tolist() == Y
+    assert voronet.compile(table, Y).predict(frame).tolist() == Y

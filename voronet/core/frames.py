@@ -23,7 +23,7 @@ def _keys(X: Any) -> list[Any]:
 
 def _as_text(key: Any) -> str:
     if isinstance(key, tuple):
-        return "_".join(filter(None, map(_as_text, key)))
+        return str(tuple(map(_as_text, key)))  # as pandas names the column in Arrow and Parquet
     return str.__str__(key) if isinstance(key, str) else identity(key)
 
 

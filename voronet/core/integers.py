@@ -1,6 +1,6 @@
 """Whole numbers beyond 2**53, whose last digits float64 drops."""
 
-from numbers import Integral
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -30,5 +30,10 @@ def require_integers_apart(X: Any, rows: np.ndarray, labels: np.ndarray) -> None
 def _dropped_digits(values: np.ndarray) -> np.ndarray:
     if values.dtype.kind == "f":
         return np.zeros(len(values))
-    whole = (int(value) if isinstance(value, Integral) else 0 for value in values.tolist())
-    return np.array([value - int(float(value)) for value in whole], dtype=np.float64)
+    return np.array([whole - int(float(whole)) for whole in map(_whole, values.tolist())], float)
+
+
+def _whole(value: Any) -> int:
+    """The whole part of a number of any type, or of its text."""
+    text = value.decode() if isinstance(value, bytes) else value
+    return int(Decimal(text) if isinstance(text, str) else value)
