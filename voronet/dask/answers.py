@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from voronet.core.labels import identity, with_label
+from voronet.core.labels import as_plain, identity, with_label
 from voronet.explanation.rows import answer_codes
 from voronet.model import Model
 from voronet.support.text import distinct_names
 
 
 def probability_columns(model: Model, rows: Any) -> dict[str, np.ndarray]:
-    names = distinct_names([f"p_{identity(label)}" for label in model.classes.tolist()])
+    names = distinct_names([f"p_{as_plain(label)}" for label in model.classes.tolist()])
     return dict(zip(names, model.predict_proba(rows, n_jobs=1).T, strict=True))
 
 
