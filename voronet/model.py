@@ -307,7 +307,9 @@ class Model:
 
     def explain(self, x: Any) -> "Explanation":
         """Why one row gets its label, and a radius within which the label cannot change."""
-        return self._rule.explain(x)
+        from voronet.explanation import explain
+
+        return explain(self.source, x)
 
     def _as_dtype(self, dtype: Any, others: tuple[np.dtype, ...] = ()) -> np.dtype:
         choices = (*self._rule.input_types, *others)

@@ -18,7 +18,7 @@ from voronet.explanation.result import BasePoint, Explanation
 from voronet.explanation.rows import as_row, by_name
 
 
-def explain_by_prototype(book: IntegerCodebook, x: Any, free: Any = 1) -> Explanation:
+def explain_by_prototype(book: IntegerCodebook, x: Any, free: np.ndarray) -> Explanation:
     """A prototype's `values` are those of a row that would map to it if nothing were clipped."""
     row = as_row(x, book.feature_names, book.n_features)
     inputs = book.as_input(row[None])

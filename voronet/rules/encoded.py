@@ -16,7 +16,6 @@ from voronet.search import Labeller
 if TYPE_CHECKING:
     import onnx
 
-    from voronet.explanation import Explanation
     from voronet.export.c import Header
     from voronet.export.onnx.options import OnnxOptions
     from voronet.minimize.teacher import Teacher
@@ -113,8 +112,3 @@ class EncodedRule(Rule):
         from voronet.export.c.inputs import encoded_header
 
         return encoded_header(self.source, dtype, prefix, self.summary(), self.inner.to_c)
-
-    def explain(self, x: Any) -> "Explanation":
-        from voronet.explanation import explain
-
-        return explain(self.source, x)

@@ -16,7 +16,6 @@ from voronet.rules.rule import Rule
 if TYPE_CHECKING:
     import onnx
 
-    from voronet.explanation import Explanation
     from voronet.export.c import Header
     from voronet.export.onnx.options import OnnxOptions
     from voronet.minimize.teacher import Teacher
@@ -82,11 +81,6 @@ class IntegerRule(Rule):
         from voronet.export.c.integer import integer_header
 
         return integer_header(self.source, dtype, prefix, self.summary())
-
-    def explain(self, x: Any) -> "Explanation":
-        from voronet.explanation.integer import explain_by_prototype
-
-        return explain_by_prototype(self.source, x)
 
 
 def _without_ties(book: IntegerCodebook) -> Codebook:

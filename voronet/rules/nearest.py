@@ -18,7 +18,6 @@ from voronet.search import Outputs, Plan, Searcher
 if TYPE_CHECKING:
     import onnx
 
-    from voronet.explanation import Explanation
     from voronet.export.c import Header
     from voronet.export.onnx.options import OnnxOptions
     from voronet.minimize.teacher import Teacher
@@ -128,8 +127,3 @@ class NearestRule(Rule):
         from voronet.export.c import codebook_header
 
         return codebook_header(self.source, dtype, prefix, self.summary())
-
-    def explain(self, x: Any) -> "Explanation":
-        from voronet.explanation import explain
-
-        return explain(self.source, x)

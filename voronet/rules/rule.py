@@ -17,7 +17,6 @@ from voronet.search import Engine, Labeller
 if TYPE_CHECKING:
     import onnx
 
-    from voronet.explanation import Explanation
     from voronet.export.c import Header
     from voronet.export.onnx.options import OnnxOptions
     from voronet.minimize.teacher import Teacher
@@ -96,6 +95,3 @@ class Rule(ABC):
 
     @abstractmethod
     def to_c(self, dtype: np.dtype, prefix: str) -> "Header": ...
-
-    @abstractmethod
-    def explain(self, x: Any) -> "Explanation": ...

@@ -1,6 +1,6 @@
 """The rule of an explicit threshold network."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from voronet.search import NetworkEngine
 if TYPE_CHECKING:
     import onnx
 
-    from voronet.explanation import Explanation
     from voronet.export.c import Header
     from voronet.export.onnx.options import OnnxOptions
     from voronet.minimize.teacher import Teacher
@@ -49,8 +48,3 @@ class ThresholdRule(Rule):
         from voronet.export.c import network_header
 
         return network_header(self.source, dtype, prefix, self.summary())
-
-    def explain(self, x: Any) -> "Explanation":
-        from voronet.explanation import explain
-
-        return explain(self.source, x)
