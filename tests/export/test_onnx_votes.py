@@ -84,12 +84,12 @@ def test_no_data_cells_can_be_neighbours_and_a_whole_class(k, metric, monkeypatc
 
 def test_only_the_copies_that_can_vote_are_stored():
     X, y = np.vstack([LINE, [[4.0]] * 1500]), np.r_[0, 0, 0, 1, 1, [2] * 1498, 1, 1]
-    model = voronet.compile(X, y, n_neighbors=3)
+    model = voronet.compile(X, y, n_neighbors=3, prepare=False)
     proto = model.to_onnx(outputs=["neighbors"])
     assert len(OnnxFile(proto.SerializeToString(), "m").codebook().points) == 8
     labels, _, rows, _ = run(proto, X[5:6])
     assert (labels.tolist(), rows.tolist()) == ([1], [[1503, 1504, 5]])
-    model = voronet.compile(X, np.r_[y[:-3], 1, 1, 1], n_neighbors=3)
+    model = voronet.compile(X, np.r_[y[:-3], 1, 1, 1], n_neighbors=3, prepare=False)
     assert run(model.to_onnx(outputs=["class_distances"]), X[5:6])[2].tolist() == [[2, 0, 0]]
 
 
@@ -115,6 +115,22 @@ def test_outliers_and_invalid_rows(y, label, options, expected):
     assert np.isnan(by_class[3]).all() and np.isnan(distances[3]).all()
     assert [r.shape for r in run(proto, Q[:0])] == [(0,), (0,), (0, 2), (0, 2), (0, 3), (0, 3)]
     assert run(proto, Q[3:])[1].tolist() == [-1]
+
+
+@pytest.mark.parametrize(
+    "vote", [Vote(3, "distance"), Vote(2, max_distance=9), Vote(calibration=Calibration(1, 1, 1))]
+)
+def test_rows_whose_squares_overflow_are_valid(vote):
+    model = voronet.Model(voronet.Codebook(LINE, [0, 0, 0, 1, 1], vote=vote))
+    Q = np.array([[-1e200], [-1.7e308]])
+    _, index, shares, rows, _ = run(model.to_onnx(outputs=["probabilities", "neighbors"]), Q)
+    assert (
+        index.tolist()
+        == run(model.to_onnx(), Q)[1].tolist()
+        == [-2 if vote.max_distance else 0] * 2
+    )
+    assert shares.sum(axis=1).tolist() == [0 if vote.max_distance else 1] * 2
+    assert rows.tolist() == [list(range(vote.n_neighbors))] * 2
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])

@@ -34,7 +34,7 @@ class Rows(NamedTuple):
 
 
 class Table(NamedTuple):
-    """A tensor with a value, or a vector, for each row. `shape` has its size, or None if it varies."""
+    """A tensor with a value for each row, or a vector of `shape`: (None,) if that varies."""
 
     name: str
     dtype: Any

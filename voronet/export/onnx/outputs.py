@@ -48,8 +48,7 @@ def _answer_chunk(
     if not scores.lists_neighbours:
         answers = scores.settle(rows, look)
     else:
-        measures, places, codes = scores.neighbours(rows, look)
-        answers = tally.winners(measures, codes)
+        measures, places, codes, answers = scores.vote(rows, look)
     if calibration or names.CLASS_DISTANCES in wanted:
         by_class = scores.class_measures(rows, look)
 

@@ -42,6 +42,15 @@ class Look(NamedTuple):
     length: str  # (1, rows), in the frame
 
 
+class Poll(NamedTuple):
+    """The nearest points (k, rows), nearest first, and the class index that they give each row."""
+
+    measures: str
+    places: str  # in the groups
+    codes: str
+    answers: str
+
+
 class Scores:
     """Adds the base points to a graph once; `classify` then adds the nodes for some rows."""
 
@@ -108,7 +117,7 @@ class Scores:
     def _classify_chunk(self, rows: Rows, error: str) -> str:
         g = self.g
         if self._measures_all:
-            return self._vote(rows, self.look(rows, error))
+            return self.vote(rows, self.look(rows, error)).answers
         if self._prefilter is None:
             return self.settle(rows, self.look(rows, error))
         columns = self.frame.columns(g, rows)
@@ -148,19 +157,15 @@ class Scores:
             best = g.Gather(look.bounds.most, places, axis=1)
             length = g.Gather(look.length, places, axis=1)
             bounds = Bounds(best, best, look.bounds.error)
-            return self._vote(g.take(rows, places), Look(bounds, length))
+            return self.vote(g.take(rows, places), Look(bounds, length)).answers
 
         return g.revise(*self._agree(beaten, look.length), vote if self._k > 1 else nearest)
 
-    def _vote(self, rows: Rows, look: Look) -> str:
-        measures, _, codes = self.neighbours(rows, look)
-        return self.tally.winners(measures, codes)
-
-    def neighbours(self, rows: Rows, look: Look) -> tuple[str, str, str]:
-        """The measures, places in the groups and classes (k, rows) of the nearest points."""
+    def vote(self, rows: Rows, look: Look) -> Poll:
+        """Measure every row's neighbours, and count their votes."""
         g = self.g
         floor = self._floor_of_nearest(look, self._k)
-        wide, _, left = self._left(rows, g.Less(look.bounds.most, floor))
+        wide, finite, left = self._left(rows, g.Less(look.bounds.most, floor))
         placed = g.Transpose(self.frame.columns(g, rows))
         if self._multiplies:
             placed = g.Pad(placed, ints(0, 0, 0, 1), _F32(1))
@@ -174,7 +179,9 @@ class Scores:
 
         shortlist = Shortlist(left, score, g.Transpose(floor))
         measures, places = map(g.Transpose, nearest_points(self.reranker, wide, shortlist, self._k))
-        return measures, places, self.groups.class_at(places)
+        codes = self.groups.class_at(places)
+        answers = g.Where(finite, self.tally.winners(measures, codes), np.int64(NO_CLASS))
+        return Poll(measures, places, codes, answers)
 
     def class_measures(self, rows: Rows, look: Look) -> str:
         """The measure (classes, rows) of each class's nearest point; infinite if it has none."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voronet.core.codebook import Codebook
-from voronet.core.precision import NO_CLASS, OUTLIER
+from voronet.core.precision import OUTLIER
 from voronet.core.vote import Calibration
 from voronet.export.onnx.graph import Graph, ints
 
@@ -49,8 +49,7 @@ class Tally:
             answers = g.Where(
                 g.Greater(nearest, _F64(vote.max_distance)), np.int64(OUTLIER), answers
             )
-        measured = g.Less(g.Gather(measures, np.int64(vote.n_neighbors - 1)), _F64(np.inf))
-        return g.Where(measured, answers, np.int64(NO_CLASS))
+        return answers
 
     def shares(self, measures: str, codes: str) -> str:
         """`Vote.shares` (classes, rows)."""
@@ -72,7 +71,8 @@ class Tally:
             floor = np.array(calibration.floor, _F64)
             ratios = g.Div(g.shifted(squares, floor), g.shifted(least, floor))
             terms.append(g.scaled(g.Log(ratios), np.array(-calibration.logarithmic, _F64)))
-        return self._normalised(g.Exp(g.Sum(*terms)))
+        logits = g.Where(g.Greater(squares, least), g.Sum(*terms), _F64(0))  # both may be infinite
+        return self._normalised(g.Exp(logits))
 
     @property
     def _every_class(self) -> np.ndarray:
