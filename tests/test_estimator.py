@@ -4,8 +4,10 @@ import pytest
 from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator, check_fit2d_1sample
 
 import voronet
@@ -129,6 +131,21 @@ def test_a_budget_drops_classes_only_if_asked_to():
     with pytest.warns(UserWarning, match="class"):
         classifier.set_params(keep_classes=False).fit(rows, labels)
     assert len(set(classifier.predict(rows))) == 2
+
+
+def test_convert_keeps_the_input_stage_that_it_chose():
+    frame = pd.DataFrame({"size": np.arange(60.0) % 7, "load": np.arange(60.0) % 2 * 9})
+    frame.loc[::9, "size"] = np.nan
+    labels = np.where(frame["load"] > 0, "stop", "go")
+    auto = VoronoiClassifier(auto=True, n_jobs=1)
+    search = GridSearchCV(make_pipeline(auto), {}, cv=[(np.arange(30), np.arange(30, 40))])
+    search.fit(frame[:40], labels[:40])
+    for source in search, search.best_estimator_, search.best_estimator_[-1]:
+        assert (voronet.convert(source).predict(frame[40:]) == labels[40:]).all()
+    with pytest.raises(ValueError, match="imputes columns itself"):
+        voronet.convert(make_pipeline(StandardScaler(), auto).fit(frame[:40], labels[:40]))
+    filled = make_pipeline(SimpleImputer(), StandardScaler(), auto).fit(frame[:40], labels[:40])
+    assert (voronet.convert(filled).predict(frame[40:]) == labels[40:]).all()
 
 
 def test_it_can_choose_for_a_raw_table():

@@ -60,7 +60,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
     model_ : Model
         The compiled model, to inspect, save or export.
     codebook_ : Codebook
-        The base points, before any minimising.
+        The base points, before any minimising, and behind `model_.inputs` if there are any.
     classes_ : array
 
     Examples
@@ -153,6 +153,7 @@ class VoronoiClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"auto=True chooses the model itself; leave {given[0]} out")
         self.model_ = self._soft = fit(X, y, random_state=self.random_state, n_jobs=self.n_jobs)
         validate_data(self, X, skip_check_array=True)
+        assert self.model_.codebook is not None
         self.codebook_ = self.model_.codebook
         self.classes_ = self.model_.classes
         return self

@@ -47,6 +47,15 @@ def as_source(source: Any, X: Any = None, y: Any = None) -> Codebook | Encoded:
     own = _read(last)
     if X is not None and hasattr(last, "__sklearn_tags__") and is_classifier(last):
         raise ValueError(f"{type(last).__name__} has labels of its own; leave out X and y")
+    if isinstance(own, Encoded):
+        if len(working) > 1:
+            raise refusal(
+                source,
+                "its VoronoiClassifier(auto=True) encodes or imputes columns itself, after other "
+                "steps; fit it on the raw table alone, or have those steps give it a NumPy "
+                "array of numbers, none missing",
+            )
+        return own
     dtypes = row_types([*steps, last], own.dtype)
     codebook = fold(steps, own, dtypes[0])
     if hasattr(last, "predict"):
@@ -94,7 +103,7 @@ def _require_agreement(
         )
 
 
-def _read(source: Any) -> Codebook:
+def _read(source: Any) -> Codebook | Encoded:
     if isinstance(source, Codebook):
         return source
     if isinstance(source, type):
@@ -110,13 +119,15 @@ def _read(source: Any) -> Codebook:
     if isinstance(getattr(source, "codebook_", None), Codebook):
         # An estimator that shows its codebook is held to the `predict` of the class that began it.
         kind_of(source, [kind for kind in type(source).__mro__ if "predict" in vars(kind)][-1:])
-        if hasattr(source, "model_") and source.model_.codebook is None:
+        if not hasattr(source, "model_"):
+            return source.codebook_
+        if source.model_.codebook is None:
             raise refusal(
                 source,
                 "with minimize it answers by a network, not by its base points; use its model_, "
                 "which is compiled already, and scale=True in place of a scaler before it",
             )
-        return source.codebook_
+        return source.model_.source
     names = ", ".join(kind.__name__ for kind in _READERS)
     raise refusal(
         source,
