@@ -8,21 +8,21 @@ import pytest
 from sklearn.datasets import load_digits, load_wine
 
 from tests.minimize.separation.test_cases import alternating, brute_fewest, polygon, ring, tiny
-from voronet.minimize.separation import convex_planes, fewest_planes, is_small, lower_bound
+from voronet.minimize.separation import fewest_planes, is_small, lower_bound
 from voronet.minimize.separation.goals import PolyhedralSeparation, Separation
 from voronet.minimize.separation.set_cover import SetCoverSearch
 from voronet.minimize.separation.smooth import fit_smooth
 from voronet.support.cancellation import Cancelled, cancel_when
 
 
-def search(rows, codes, function=fewest_planes, **options):
+def search(rows, codes, kind=Separation, **options):
     """The result, checked to separate the rows."""
-    options = {"at_most": 99, "at_least": 0, "seed": 0, "stop": lambda: False} | options
-    found = function(rows, codes, **options)
+    options = {"at_most": 99, "at_least": 0, "stop": lambda: False} | options
+    found = fewest_planes(kind(rows, codes, np.random.default_rng(0)), **options)
     if found is not None:
         sides = rows @ found.weights.T + found.bias >= 0
         assert len(np.unique(np.c_[sides, codes], axis=0)) == len(set(map(tuple, sides)))
-        assert function is fewest_planes or np.array_equal(sides.all(axis=1), codes)
+        assert kind is Separation or np.array_equal(sides.all(axis=1), codes)
     return found
 
 
@@ -44,7 +44,8 @@ def test_tiny_problems_get_the_brute_force_minimum_with_a_proof(seed):
 def test_one_cell_gets_the_brute_force_minimum_or_none(seed):
     rows, codes = tiny(seed)
     inside = codes == 1
-    found, fewest = search(rows, inside, convex_planes), brute_fewest(rows, inside, convex=True)
+    found = search(rows, inside, PolyhedralSeparation)
+    fewest = brute_fewest(rows, inside, convex=True)
     assert (found and (len(found.bias), found.proved)) == (fewest and (fewest, True))
 
 
@@ -95,13 +96,12 @@ def test_ten_digits_take_four_planes():
 
 def test_convex_classes_take_their_own_sides():
     rows, codes = polygon(7, 2000)
-    found = search(rows, codes == 1, convex_planes)
+    found = search(rows, codes == 1, PolyhedralSeparation)
     assert (len(found.bias), found.proved) == (7, True)
-    assert search(rows, codes == 0, convex_planes) is None
+    assert search(rows, codes == 0, PolyhedralSeparation) is None
     rows = np.random.default_rng(0).normal(size=(500, 12))
-    assert len(search(rows, (rows[:, :3] < 0.8).all(axis=1), convex_planes, at_least=3).bias) == 3
-    with pytest.raises(ValueError, match="some rows inside"):
-        search(rows, np.ones(500, dtype=bool), convex_planes)
+    inside = (rows[:, :3] < 0.8).all(axis=1)
+    assert len(search(rows, inside, PolyhedralSeparation, at_least=3).bias) == 3
 
 
 def test_outliers_and_close_rivals():

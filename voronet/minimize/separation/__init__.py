@@ -5,6 +5,14 @@ first layer of any threshold network that labels the rows right does so.
 """
 
 from voronet.minimize.separation.bounds import Bound, lower_bound
-from voronet.minimize.separation.search import Found, convex_planes, fewest_planes, is_small
+from voronet.minimize.separation.goals import PolyhedralSeparation, Separation
+from voronet.minimize.separation.search import fewest_planes, is_small
 
-__all__ = ["Bound", "Found", "convex_planes", "fewest_planes", "is_small", "lower_bound"]
+__all__ = [
+    "Bound",
+    "PolyhedralSeparation",
+    "Separation",
+    "fewest_planes",
+    "is_small",
+    "lower_bound",
+]

@@ -36,6 +36,10 @@ class Separation:
         """A guess at a class that has one region, or None for no such class."""
         return int(self.rng.choice(self.codes)) if self.rng.random() < 0.5 else None
 
+    def oriented(self, planes: np.ndarray) -> np.ndarray:
+        """Planes that meet the goal, each facing the way that it should."""
+        return planes
+
     def violated_pairs(self, planes: np.ndarray) -> np.ndarray:
         """Some short pairs that `planes` get wrong. There are none only if the goal is met."""
         return self._uncut(self._regions(planes))
@@ -112,7 +116,7 @@ class Separation:
 
 
 class PolyhedralSeparation(Separation):
-    """No plane may part the rows of class 1, and some plane must part each other row from them."""
+    """One cell: all planes are on at the rows of class 1, and at no other row."""
 
     def allows(self, splits: np.ndarray, members: np.ndarray) -> np.ndarray:
         inside = splits[:, self.codes[members] == 1]
@@ -120,6 +124,9 @@ class PolyhedralSeparation(Separation):
 
     def convex_class(self) -> int:
         return 1
+
+    def oriented(self, planes: np.ndarray) -> np.ndarray:
+        return planes * np.sign(planes @ self.units[self.codes.argmax()])[:, None]
 
     def violated_pairs(self, planes: np.ndarray) -> np.ndarray:
         inside = self.codes == 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voronet.minimize.separation.bounds import lower_bound
-from voronet.minimize.separation.goals import PolyhedralSeparation, Separation
+from voronet.minimize.separation.goals import Separation
 from voronet.minimize.separation.portfolio import Portfolio
 from voronet.minimize.separation.settings import MOST_PLANES
 from voronet.support.cancellation import Cancelled, cancel_when
@@ -29,52 +29,15 @@ def is_small(n: int, d: int) -> bool:
 
 
 def fewest_planes(
-    rows: np.ndarray,
-    codes: np.ndarray,
-    *,
-    at_most: int,
-    at_least: int,
-    seed: int,
-    stop: Callable[[], bool],
+    goal: Separation, *, at_most: int, at_least: int, stop: Callable[[], bool]
 ) -> Found | None:
-    """As few separating planes as can be found, or None if that is more than `at_most`.
+    """As few planes that meet `goal` as can be found, or None if that is more than `at_most`.
 
-    `rows` (n, d) are distinct float64 rows as the user gave them, of classes `codes`. The planes
-    are in the same coordinates, and rounding in float64 changes no row's side. The search ends
-    at `at_least` planes, on a proof, when its steps are spent, or once `stop()` is true. `proved`
-    never rests on `at_least`.
+    The goal's rows are distinct float64 rows as the user gave them. The planes are in the same
+    coordinates, and rounding in float64 changes no row's side. The search ends at `at_least`
+    planes, on a proof, when its steps are spent, or once `stop()` is true. `proved` never rests
+    on `at_least`.
     """
-    return _search(Separation(rows, codes, np.random.default_rng(seed)), at_most, at_least, stop)
-
-
-def convex_planes(
-    rows: np.ndarray,
-    inside: np.ndarray,
-    *,
-    at_most: int,
-    at_least: int,
-    seed: int,
-    stop: Callable[[], bool],
-) -> Found | None:
-    """As `fewest_planes`, for one cell: all planes are on at just the rows of the mask `inside`.
-
-    The answer is None, and quick, if another row lies in their hull. `proved` says that no one
-    cell of fewer planes will do.
-    """
-    if inside.all() or not inside.any():
-        raise ValueError("a cell needs some rows inside it and some outside")
-    found = _search(
-        PolyhedralSeparation(rows, inside, np.random.default_rng(seed)), at_most, at_least, stop
-    )
-    if found is None:
-        return None
-    signs = np.sign(found.weights @ rows[inside.argmax()] + found.bias)
-    return Found(found.weights * signs[:, None], found.bias * signs, found.proved)
-
-
-def _search(
-    goal: Separation, at_most: int, at_least: int, stop: Callable[[], bool]
-) -> Found | None:
     start: list[np.ndarray] = []
     with cancel_when(stop), suppress(Cancelled):
         start += takewhile(lambda _: not stop(), islice(goal.start(), MOST_PLANES))
@@ -101,4 +64,4 @@ def _centred(goal: Separation, planes: np.ndarray) -> np.ndarray:
     for plane in centred:
         if (widest := max_margin_normal(goal.units, goal.units @ plane > 0)) is not None:
             plane[:] = widest
-    return centred
+    return goal.oriented(centred)

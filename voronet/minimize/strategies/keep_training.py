@@ -211,13 +211,13 @@ class _Portfolio:
         by_planes = problem.costs == OBJECTIVES["planes"]
         if not (by_planes or best.n_cells == 1) or not separation.is_small(*rows.shape):
             return
-        found = (separation.fewest_planes if by_planes else separation.convex_planes)(
-            rows,
-            codes if by_planes else codes == best.cell_class[0],
-            at_most=best.n_planes,
-            at_least=self.bound.planes,
-            seed=int(restarts.rng.integers(2**31)),
-            stop=restarts.stopped,
+        rng = np.random.default_rng(int(restarts.rng.integers(2**31)))
+        if by_planes:
+            goal = separation.Separation(rows, codes, rng)
+        else:
+            goal = separation.PolyhedralSeparation(rows, codes == best.cell_class[0], rng)
+        found = separation.fewest_planes(
+            goal, at_most=best.n_planes, at_least=self.bound.planes, stop=restarts.stopped
         )
         if found is None:
             return
