@@ -90,7 +90,7 @@ def test_codes_that_look_like_numbers_are_categories(words):
 
 def test_decimal_commas_and_infinity():
     assert read_column(pa.array(["1,5", "NA", "2"]), "x", ",").values[::2].tolist() == [1.5, 2]
-    with pytest.raises(RowError, match="row 1, column 'x': infinity"):
+    with pytest.raises(RowError, match="row 1, column 'x': inf is beyond"):
         read_column(np.array([1, np.inf]), "x", ".")
 
 

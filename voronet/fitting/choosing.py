@@ -74,7 +74,7 @@ def as_good_as_best(hits: np.ndarray) -> np.ndarray:
 
 def _luck(hits: np.ndarray, rng: np.random.Generator) -> float:
     """How much of the best recipe's accuracy it owes to being the best of many."""
-    marks = [Marks(right, np.float32(~right)) for right in hits]
+    marks = [Marks(right, (~right).astype(np.float32)) for right in hits]
     return max(0.0, hits.mean(axis=1).max() - accuracy_of_choosing(marks, rng))
 
 

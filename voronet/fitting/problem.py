@@ -8,7 +8,8 @@ import numpy as np
 from voronet import limits
 from voronet.core import frames, validation
 from voronet.core.inputs import InputStage
-from voronet.core.labels import class_indices
+from voronet.core.labels import find_classes
+from voronet.core.precision import NO_CLASS
 from voronet.fitting.distillation import Teaching
 from voronet.fitting.repeats import without_copies
 from voronet.fitting.table import ColumnOptions, RawTable, count_rows, labelled_rows
@@ -60,7 +61,7 @@ def pose(
     classes = validation.as_classes(given.classes if given else np.unique(np.asarray(labels)))
 
     def classify(X: Any, rows: np.ndarray, labels: np.ndarray | None) -> tuple[np.ndarray, Any]:
-        truth = None if labels is None else class_indices(labels, classes)
+        truth = None if labels is None else _known(labels, classes, given is not None)
         return given.classify(X, rows) if given else np.asarray(truth), truth
 
     codes, truth = classify(X, labelled, labels)
@@ -82,7 +83,7 @@ def pose(
         held_rows = _features_of(held[0], table, is_encoded)[places]
         checking = Examples(LabelledRows(held_rows, held_codes), held_truth)
     origins = labelled[kept]
-    teaching = given and Teaching(given.oracle(table, rows, origins, is_encoded), classes)
+    teaching = Teaching(given.oracle(table, rows, origins, is_encoded), classes) if given else None
     stage = table.stage if is_encoded else None
     counts = count_rows(X), len(labelled)
     return Problem(table, stage, classes, training, origins, checking, teaching, *counts)
@@ -94,6 +95,14 @@ def _labelled(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray | None]:
     if not n_rows:
         raise ValueError("the table has no rows")
     return (np.arange(n_rows), None) if y is None else labelled_rows(y, n_rows)
+
+
+def _known(labels: np.ndarray, classes: np.ndarray, is_taught: bool) -> np.ndarray:
+    codes = find_classes(labels, classes)
+    if strangers := labels[codes == NO_CLASS][:1].tolist():
+        whose = "the teacher never gives" if is_taught else "no training row has"
+        raise ValueError(f"{whose} the label {strangers[0]!r}; leave out the rows that have it")
+    return codes
 
 
 def _features_of(X: Any, table: RawTable, is_encoded: bool) -> np.ndarray:

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from voronet.core.inputs.cells import cut, is_missing
 from voronet.core.labels import identity
-from voronet.core.validation import RowError, require_finite
+from voronet.core.precision import LARGEST_VALUE
+from voronet.core.validation import RowError
 from voronet.io.tables.cells import looks_numeric, quoted
 from voronet.io.tables.numerals import Numerals
 
@@ -100,11 +101,11 @@ def _as_floats(cells: list[Any]) -> np.ndarray | None:
 
 
 def _checked(cells: Cells) -> Cells:
-    """Refuse infinity."""
-    try:
-        require_finite(np.where(np.isnan(cells.values), 0, cells.values)[:, None])
-    except RowError as error:
-        raise RowError(error.row, cells.name, error.problem) from None
+    """Refuse infinity, and numbers whose squares could overflow."""
+    if (is_large := abs(cells.values) > LARGEST_VALUE).any():
+        row = int(is_large.argmax())
+        problem = f"{cells.values[row]:g} is beyond {LARGEST_VALUE:g}; leave it empty, or rescale"
+        raise RowError(row, cells.name, problem)
     return cells
 
 

@@ -108,11 +108,16 @@ class FitReport:
             return []
         shown = [c for k, c in enumerate(self.candidates) if k < _MOST_CANDIDATES or c.chosen]
         table = [
-            ["  compared", "accuracy" if self.agreement is None else "agreement", "rows", "bytes"]
+            [
+                "  compared",
+                "accuracy" if self.agreement is None else "agreement",
+                "rows",
+                "as float64",
+            ]
         ]
         for model, accuracy, rows, size, chosen in shown:
             mark = "*" if chosen else " "
-            table.append([f"{mark} {model}", f"{accuracy:.2%}", f"{rows:,}", f"{size:,}"])
+            table.append([f"{mark} {model}", f"{accuracy:.2%}", f"{rows:,}", f"{size:,} B"])
         rest = len(self.candidates) - len(shown)
         return aligned_lines(table) + ([f"  and {rest} more"] if rest else [])
 
@@ -122,6 +127,8 @@ class FitReport:
             lines["chosen"] += " (the time limit cut the search short)"
         if self.accuracy is not None:
             lines["accuracy"] = f"{self.accuracy:.2%} on {self.judged_on}"
+            if self.score and self.accuracy < self.score.accuracy:
+                lines["accuracy"] += ", less the luck of being chosen"
         if self.score:
             lines["baseline"] = f"{self.score.majority:.2%} for always the majority class"
         if self.agreement is not None:

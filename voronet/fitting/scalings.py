@@ -11,6 +11,7 @@ STANDARD = "standardised"
 UNSCALED = "unscaled"
 _ALIKE = 1.3  # two scalings are one if they weigh all features alike to within this factor
 _MOST_UNLIKE = 1e6  # without scaling, a feature so much narrower than another would be lost
+_NARROWEST = 1e30  # one over the spread of a feature whose squares could underflow
 
 
 def scalings(rows: np.ndarray) -> dict[str, Embedding]:
@@ -29,7 +30,7 @@ def scalings(rows: np.ndarray) -> dict[str, Embedding]:
     by_range = 1 / np.where(varies, high.astype(np.float64) - low, 1)
     found = {STANDARD: np.where(is_flag, by_range, standard)}
     units = found[STANDARD][varies]
-    if units.max() < _MOST_UNLIKE * units.min():
+    if units.max() < min(_MOST_UNLIKE * units.min(), _NARROWEST):
         found = {UNSCALED: np.ones(len(low))} | found
     found["robustly scaled"] = np.where(is_flag, by_range, 1.6 / spreads(rows))
     found["min-max scaled"] = by_range

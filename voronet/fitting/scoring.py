@@ -104,7 +104,7 @@ class Score:
         else:
             shown = shown[np.argsort(recall[shown], kind="stable")[:_MOST_PRINTED]]
             heads = ["most often taken for"]
-            tails = [[self._usual_error(code)] for code in shown]
+            tails = [[self._usual_error(code)] for code in shown.tolist()]
         table = [["class", "rows", "recall", *heads]]
         for code, tail in zip(shown, tails, strict=True):
             label = printable(self.labels[code])

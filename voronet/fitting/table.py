@@ -11,7 +11,7 @@ import pyarrow as pa
 from voronet import limits
 from voronet.core import frames, validation
 from voronet.core.inputs import InputStage, Numeric
-from voronet.core.inputs.cells import cut, is_missing, raw_columns
+from voronet.core.inputs.cells import is_missing, raw_columns
 from voronet.fitting.columns import LEFT_OUT, ColumnPlan, plan_column
 from voronet.fitting.reading import MISSING_MARKS, Cells, is_readable, read_column
 from voronet.io.tables.cells import listing
@@ -31,33 +31,34 @@ class ColumnOptions(NamedTuple):
 
 def labelled_rows(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The numbers of the rows that have a label, and those labels."""
-    given = np.array(y, object) if isinstance(y, list | tuple) else y
-    if frames.is_frame(given) or np.ndim(given) != 1:
-        given = np.asarray(given)
-        given = given[:, 0] if given.shape[1:] == (1,) else validation.as_labels(given)
-    cells = cut(given, slice(None))
+    cells = _label_cells(y)
     if len(cells) != n_rows:
         raise ValueError(f"there are {len(cells)} labels for {n_rows} rows")
-    if cells.dtype.kind in "biu":
-        return np.arange(n_rows), cells
     rows = np.flatnonzero([not is_missing(cell) for cell in cells.tolist()])
     if not len(rows):
         raise ValueError("no row has a label")
-    if hasattr(given, "dtype") or hasattr(given, "type"):
-        # Whole numbers beside nulls reach NumPy as floats.
-        kind = str(getattr(given, "dtype", None) or given.type).lower()
-        if cells.dtype.kind == "f" and kind.startswith(("int", "uint")):
-            whole = given.to_pylist() if hasattr(given, "to_pylist") else given.to_list()
-            cells = np.array(whole, object)
     return rows, validation.as_labels(cells[rows])
 
 
+def _label_cells(y: Any) -> np.ndarray:
+    """Labels as an array. A library's column goes by a list: NumPy makes floats beside nulls."""
+    cells = np.asarray(y, object if isinstance(y, list | tuple) else None)
+    for method in ("to_pylist", "to_list"):
+        if hasattr(y, method) and cells.ndim == 1 and cells.dtype.kind in "fO":
+            return np.fromiter(getattr(y, method)(), object, len(y))
+    if cells.shape[1:] == (1,):
+        return cells[:, 0]
+    return cells if cells.ndim == 1 else validation.as_labels(cells)  # which refuses the shape
+
+
 def count_rows(X: Any) -> int:
-    return len(X) if frames.is_frame(X) else len(_as_array(X))
+    return len(X) if frames.is_frame(X) else len(as_array(X))
 
 
-def _as_array(X: Any) -> np.ndarray:
-    return validation.as_table(np.array(X, object) if isinstance(X, list | tuple) else X)
+def as_array(X: Any) -> np.ndarray:
+    table = validation.as_table(X)
+    # NumPy would turn a list's numbers into text, beside words.
+    return np.array(X, object) if isinstance(X, list | tuple) and table.dtype.kind == "U" else table
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class RawTable:
     def read(X: Any, rows: np.ndarray, options: ColumnOptions) -> "RawTable":
         names = frames.column_names(X)
         is_frame = frames.is_frame(X)
-        columns = frames.columns(frames.select_features(X, None)) if is_frame else _as_array(X).T
+        columns = frames.columns(frames.select_features(X, None)) if is_frame else as_array(X).T
         limits.check_table(len(rows), len(columns))
         ignored, included, categorical = (
             _places(getattr(options, option), option, names, len(columns))
@@ -165,7 +166,7 @@ class RawTable:
 def _places(wanted: Any, option: str, names: frames.Names, width: int) -> set[int]:
     """The columns that an option names, by name or by position."""
     several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
-    places = set()
+    places: set[int] = set()
     for key in wanted if several else [wanted]:
         is_number = isinstance(key, Integral) and not isinstance(key, bool)
         if names and isinstance(key, str) and key in names:

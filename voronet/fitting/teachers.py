@@ -10,7 +10,7 @@ from voronet.core.inputs import Numeric
 from voronet.core.inputs.cells import cut
 from voronet.core.labels import class_indices
 from voronet.core.validation import as_labels
-from voronet.fitting.table import RawTable
+from voronet.fitting.table import RawTable, as_array
 from voronet.integer import teaching
 from voronet.support.arrays import row_hashes
 
@@ -84,8 +84,8 @@ def _keys(rows: np.ndarray) -> list[int]:
 def _as_table(X: Any) -> Any:
     if frames.is_frame(X):
         return frames.select_features(X, None)
-    table = np.asarray(X)
-    return np.array(X, object) if table.dtype.kind == "U" else table
+    table = as_array(X)
+    return table.astype(object) if table.dtype.kind == "U" else table  # room for longer numbers
 
 
 def _answering(teacher: Any, has_classes: bool, first_row: Any) -> Callable[[Any], Any]:
