@@ -53,7 +53,7 @@ def test_the_report_tells_what_was_done(fitted):
     assert stated["columns"][-1]["use"] == "left out"
     assert [c["model"] for c in stated["candidates"] if c["chosen"]] == [stated["chosen"]]
     assert stated["accuracy"] <= stated["score"]["accuracy"]
-    for text in ("note", "free text", "7 rows without a label", "majority", "upgrades"):
+    for text in ("note", "free text", "7 without a label", "majority", "upgrades"):
         assert text in str(fitted.report)
 
 
@@ -139,6 +139,7 @@ def test_whole_numbers_within_a_budget_give_an_int16_model():
     model = voronet.fit(counts, y, max_bytes=400, time_limit=0.5)
     assert model.source.rounding is None
     assert model.to_c(dtype="int16").flash_bytes <= 400
+    assert model.report.score.rows == model.summary().judged_rows == 60
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def read_column(column: Any, name: str | int, decimal: str, as_text: bool | None
             values[typed] = numbers
             values[~is_text & ~is_mark] = others
             is_integer = not any(decimal in text or "e" in text for text in texts[:1000])
-            is_integer &= not (values % 1).any()
+            is_integer &= np.array_equal(values, np.rint(values))
             return _checked(Cells(name, values[index], marks=marks, is_integer=is_integer))
         if numbers is None:
             _refuse_stray_word(name, texts, is_mark, index, decimal, is_sure=as_text is False)

@@ -75,11 +75,11 @@ class FitReport:
         return "\n\n".join("\n".join(lines) for lines in blocks if lines)
 
     def _rows_line(self) -> str:
-        notes = [f"{self.rows:,} rows, {len(self.columns):,} columns"]
+        notes = [f"{self.rows:,} rows"]
         if self.unlabelled_rows:
-            notes.append(f"{self.unlabelled_rows:,} rows without a label left out")
+            notes.append(f"{self.unlabelled_rows:,} without a label left out")
         if self.repeated_rows:
-            notes.append(f"{self.repeated_rows:,} copies of rows left out")
+            notes.append(f"{self.repeated_rows:,} repeated left out")
         if self.compared_rows < self.rows - self.unlabelled_rows - self.repeated_rows:
             notes.append(f"models compared on a sample of {self.compared_rows:,}")
         return "; ".join(notes)
