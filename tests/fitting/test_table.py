@@ -109,6 +109,14 @@ def test_a_column_of_very_many_categories_is_pooled_or_left_out():
         read(X[["even"]])
 
 
+def test_columns_of_categories_share_the_features_that_numbers_leave(monkeypatch):
+    monkeypatch.setattr("voronet.fitting.table._MOST_VALUES", 30 * N)
+    numbers = pd.DataFrame(np.random.default_rng(0).normal(size=(N, 10))).add_prefix("x")
+    words = [f"w{k % 20}" for k in range(N)]
+    assert read(numbers.assign(a=words)).stage.width == 30
+    assert read(numbers.assign(a=words, b=words)).stage.width == 30
+
+
 @pytest.mark.parametrize(
     ("y", "labels"),
     [

@@ -24,7 +24,7 @@ from voronet.support.holdout import stratified_holdout
 
 _MOST_ROWS = 50_000  # that recipes are compared on
 _MOST_VALUES = 10_000_000  # likewise
-_MOST_VOTE_VALUES = 40_000_000  # that a vote stores; it takes several times their memory
+_MOST_VOTE_VALUES = 25_000_000  # that a vote stores; it takes several times their memory
 _COMPARING_SHARE = 0.7  # of a time limit
 
 

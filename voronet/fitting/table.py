@@ -16,7 +16,7 @@ from voronet.fitting.columns import LEFT_OUT, ColumnPlan, plan_column
 from voronet.fitting.reading import MISSING_MARKS, Cells, is_readable, read_column
 from voronet.io.tables.cells import listing
 
-_MOST_VALUES = 200_000_000  # rows times features, beyond which more categories are pooled
+_MOST_VALUES = 130_000_000  # rows times features, beyond which more categories are pooled
 _FEWEST_CATEGORIES = 8
 
 
@@ -87,24 +87,32 @@ class RawTable:
         if both := ignored & (included | categorical):
             name = names[min(both)] if names else min(both)
             raise ValueError(f"column {name!r} is both ignored and asked for; choose one")
-        most = max(_FEWEST_CATEGORIES, _MOST_VALUES // max(1, len(rows) * len(columns)))
+        read = {}
+        for place, column in enumerate(columns):
+            if place in ignored or not is_readable(column):
+                continue
+            is_typed = str(getattr(column, "dtype", "")) == "category"
+            name = names[place] if names else place
+            cells = read_column(
+                column, name, options.decimal, is_typed or place in categorical or None
+            )
+            read[place] = cells._replace(values=cells.values[rows], is_first=place == 0)
+            if is_typed and cells.words is None:
+                categorical.add(place)
+        n_texts = sum(c.words is not None or j in categorical for j, c in read.items())
+        spare = _MOST_VALUES // len(rows) - (len(read) - n_texts)
+        most = max(_FEWEST_CATEGORIES, spare // max(1, n_texts))
         plans = []
         used: dict[int, Cells] = {}
         constants = {}
-        for place, column in enumerate(columns):
-            name = names[place] if names else place
-            if place in ignored:
-                plans.append(ColumnPlan(name, LEFT_OUT, "as asked"))
+        for place in range(len(columns)):
+            if place not in read:
+                why = "as asked" if place in ignored else "neither numbers nor text"
+                plans.append(ColumnPlan(names[place] if names else place, LEFT_OUT, why))
                 continue
-            if not is_readable(column):
-                plans.append(ColumnPlan(name, LEFT_OUT, "neither numbers nor text"))
-                continue
-            as_category = place in categorical or str(getattr(column, "dtype", "")) == "category"
-            cells = read_column(column, name, options.decimal, as_category or None)
-            cells = cells._replace(values=cells.values[rows], is_first=place == 0)
-            as_category &= place in categorical or cells.words is None
+            cells = read[place]
             slot = len(used) if names else place
-            plans.append(plan_column(cells, slot, place in included, as_category, most))
+            plans.append(plan_column(cells, slot, place in included, place in categorical, most))
             if plans[-1].parts:
                 used[place] = cells
             elif plans[-1].is_constant and cells.words is None and not names:
