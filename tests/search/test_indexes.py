@@ -5,6 +5,7 @@ import voronet
 from tests.oracle import brute_force
 from tests.search.builders import GENERAL_INDEXES, INDEXES, grid, tree_with_safe_radii
 from tests.tables import SHAPES, assert_nearest, hard_table
+from voronet.core.vote import Vote
 from voronet.search import Plan, Searcher, brute, costs, stored
 from voronet.search.base_points import BasePoints, VoteQuery
 from voronet.search.dispatch import bind_labels
@@ -167,13 +168,13 @@ def test_an_index_of_mapped_points_is_not_taken_for_one_of_weighted_points():
     assert stored.unpack(old, arrays.get, voronet.Codebook(X, y, shift=[1, 2, 3])) is None
 
 
-@pytest.mark.parametrize("cells", [1, 40])
+@pytest.mark.parametrize("cells", [1, 40, 700])
 @pytest.mark.parametrize("value", [-3.4e38, 1e20, 9.97e36])
 @pytest.mark.parametrize("name", INDEXES)
 def test_no_data_cells_cost_the_other_rows_little(name, value, cells):
     build, d = INDEXES[name]
     X, y, _ = hard_table("noise", d, n=2000)
-    Q = X[cells:400] + 0.1
+    Q = X[cells : cells + 400] + 0.1
     spoilt = X.copy()
     spoilt[:cells, 0] = value
     costs_and_shares = []
@@ -210,3 +211,13 @@ def test_a_row_with_a_no_data_cell_meets_only_the_points_with_one(monkeypatch):
     monkeypatch.setattr(brute, "nearest", counted)
     assert np.array_equal(searcher.classify(X), y)
     assert sum(pairs) == 7 * 7
+
+
+def test_an_index_that_shows_too_few_points_leaves_the_vote_to_numpy():
+    X, y, Q = hard_table("noise", 2)
+    searcher = Searcher(X, y, vote=Vote(5))
+    tree = INDEXES["tree"][0](searcher.base)
+    expected = Searcher(X, y, vote=Vote(5)).classify(Q)
+    searcher.plan = Plan((tree._replace(boxes=np.full_like(tree.boxes, 1e30)),), 1.0)
+    searcher.prepare(Q.dtype)
+    assert np.array_equal(searcher.classify(Q), expected)

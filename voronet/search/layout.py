@@ -22,7 +22,11 @@ _OUTLYING = 2.0**20  # times the upper quartile of the lengths
 def bulk_radius(sizes: np.ndarray) -> float:
     """The distance from the origin beyond which a point is an outlier, given all the `sizes`."""
     sizes = sizes[sizes > 0]
-    return _OUTLYING * float(np.quantile(sizes, 0.75, method="lower")) if len(sizes) else 0.0
+    if not len(sizes):
+        return 0.0
+    median, quartile = np.quantile(sizes, [0.5, 0.75], method="lower")
+    # So many rows may hold a no-data value that the quartile is one of them.
+    return _OUTLYING * float(median if quartile > FAR * median else quartile)
 
 
 class IndexFrame(NamedTuple):

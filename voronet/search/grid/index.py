@@ -41,6 +41,7 @@ class Grid(NamedTuple):
         points = fields.array("points", "f4", n + 1, LANES)
         top_size = 1 << int(top_bits.sum())
         require(d <= LANES and top_size <= len(entries))
+        require(np.isposinf(points[-1]).all())
         slots = np.flatnonzero(entries < NO_CLASS)
         at, count = np.divmod(-2 - entries[slots].astype(np.int64), 16)
         require((count <= LONGEST // LANES).all())

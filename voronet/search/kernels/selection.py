@@ -185,6 +185,8 @@ def conclude(
     """Write what is wanted of the voters in `slot`, and return the row's answer."""
     start = slot * query.k
     if found is None:
+        if simd.get(selection.voters.indices, start + query.k - 1) < 0:
+            return NO_POINT  # only a damaged index shows fewer than k points
         return _tally(query, codes, selection, start, shares, row)
     square = 0.0
     for at in range(query.k):
