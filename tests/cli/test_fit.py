@@ -74,6 +74,9 @@ def test_from_a_messy_table_to_files_that_read_any_spelling_of_it(cli):
             "city": ["Köln", "Oslo"]
         }
         assert "Passed" in cli.ok(f"verify {model} t.csv --probes 20")
+    odd = cli.run("predict m.vnet -", "weight,city\n1.5,Ko\u0308ln\n1.5,Oslo\n9,oslo\n")
+    assert odd.stdout.split()[1:3] == ["007", "NA"]
+    assert "row 4, column 'city': 'oslo' looks like 'Oslo'" in odd.stderr
     assert cli.ok("predict m.vnet u.csv --keep id").split()[1] == f"r0,{new[0][3]}"
     cli.ok("plot m.onnx u.csv -o regions.png")
     cli.ok("plot m.vnet u.csv --kind confusion -o confusion.png")

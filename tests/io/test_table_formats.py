@@ -106,3 +106,10 @@ def test_r_tables_with_and_without_row_names(content):
 def test_a_fault_is_named_by_its_place(content, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         read(content)
+
+
+def test_the_commoner_of_unicodes_two_spellings_stands_for_both():
+    towns = ["Ko\u0308ln", "Köln", "Köln", *["Oslo"] * 5, "oslo."]
+    with pytest.warns(match="row 10, column 'town': 'oslo.' looks like 'Oslo'"):
+        data = read("x,town,k\n" + "".join(f"1,{town},a\n" for town in towns))
+    assert data.values["town"].to_pylist() == ["Köln", *towns[1:]]

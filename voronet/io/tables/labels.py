@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -79,15 +79,23 @@ def respelt(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 def lookalikes(labels: np.ndarray) -> list[tuple[str, str]]:
     """Pairs of a rare label and a common one that differ only in case, spacing or a full stop."""
-    if labels.dtype.kind != "U":
-        return []
+    return rare_lookalikes(Counter(labels.tolist())) if labels.dtype.kind == "U" else []
+
+
+def rare_lookalikes(counts: Mapping[str, int]) -> list[tuple[str, str]]:
+    """As `lookalikes`, for texts that have been counted."""
     first: dict[str, tuple[str, int]] = {}
     pairs = []
-    for label, count in Counter(labels.tolist()).most_common():
-        usual, usual_count = first.setdefault(loose(label).rstrip("."), (label, count))
+    for text, count in Counter(counts).most_common():
+        usual, usual_count = first.setdefault(likeness(text), (text, count))
         if 5 * count <= usual_count:
-            pairs.append((label, usual))
+            pairs.append((text, usual))
     return pairs
+
+
+def likeness(text: str) -> str:
+    """What lookalikes share."""
+    return loose(text).rstrip(".")
 
 
 def as_cell(label: Any) -> str:

@@ -1,6 +1,6 @@
 """Tables with text and missing cells, as `fit` and a model's input stage take them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from voronet import progress
 from voronet.core.inputs import InputStage, Numeric
+from voronet.io.tables.categories import Speller, usual_categories
 from voronet.io.tables.column_file import ColumnFile, as_list
 from voronet.io.tables.numerals import has_large
 from voronet.io.tables.table_file import RowBlock, TableFile
@@ -22,11 +23,14 @@ class RawColumns(NamedTuple):
     numbers: Collection[int]
     marks: Sequence[str]  # text that stands for a missing number
     names: Sequence[str] | None
+    categories: Mapping[int, Sequence[str]]  # of the columns of text, by their place
 
     @classmethod
     def of(cls, stage: InputStage) -> Self:
         read = {part.column for part in stage.parts if isinstance(part, Numeric) or part.categories}
-        return cls(read.difference(stage.vocabularies), stage.marks, stage.names)
+        return cls(
+            read.difference(stage.vocabularies), stage.marks, stage.names, stage.vocabularies
+        )
 
     def blocks(
         self, table: TableFile, features: list[int], verbatim: list[int]
@@ -38,9 +42,12 @@ class RawColumns(NamedTuple):
             return
         numbers = [features[place] for place in sorted(self.numbers)]
         others = [column for place, column in enumerate(features) if place not in self.numbers]
+        spellers = [Speller(table, features[at], known) for at, known in self.categories.items()]
         for rows, typed, stored in table.batches(numbers, others + verbatim, self.marks):
             table.require_numbers(rows, numbers, typed)
             read = dict(zip(numbers + others, typed + stored[len(numbers) :], strict=False))
+            for speller in spellers:
+                read[speller.column] = speller.respelt(read[speller.column], rows)
             cells = list(map(as_list, stored[len(features) :]))
             yield RowBlock(self.joined([read[column] for column in features]), cells, rows)
 
@@ -77,7 +84,7 @@ def read_as_found(
     names: Sequence[str] | None,
 ) -> tuple[RowBlock, RawColumns]:
     """All of a table in one block. A column is numbers if all its cells are numbers or missing."""
-    found = RawColumns(range(len(features)), marks, names)
+    found = RawColumns(range(len(features)), marks, names, {})
     verbatim = [] if label is None else [label]
     if not isinstance(table, ColumnFile):
         return found.read_whole(table, features, verbatim), found
@@ -94,13 +101,19 @@ def read_as_found(
     texts = list(map(pa.chunked_array, zip(*stored, strict=True)))
     columns = texts[: len(features)]
     numbers = set()
+    categories = {}
+    all_rows = np.concatenate(rows)
     for place, pieces in enumerate(zip(*typed, strict=True)):
         if _are_numbers(pieces, texts[place]):
             columns[place] = pa.chunked_array(pieces)
             numbers.add(place)
+        elif pa.types.is_string(texts[place].type):
+            categories[place] = usual_categories(texts[place])
+            speller = Speller(table, features[place], categories[place])
+            columns[place] = speller.respelt(texts[place].combine_chunks(), all_rows)
     labels = [as_list(cells.combine_chunks()) for cells in texts[len(features) :]]
-    block = RowBlock(found.joined(columns), labels, np.concatenate(rows))
-    return block, found._replace(numbers=numbers)
+    block = RowBlock(found.joined(columns), labels, all_rows)
+    return block, found._replace(numbers=numbers, categories=categories)
 
 
 def _are_numbers(pieces: Sequence[pa.Array], cells: pa.ChunkedArray) -> bool:
