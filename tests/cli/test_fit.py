@@ -87,6 +87,15 @@ def test_from_a_messy_table_to_files_that_read_any_spelling_of_it(cli):
     assert cli.labels("s.vnet u.csv") == [row[3] for row in new]
 
 
+def test_columns_without_names_are_numbered_as_in_the_file(cli):
+    rows = mixed(30, 0)
+    write("t.csv", [[7, *row] for row in rows], names="")
+    line = "fit t.csv --header 0 --ignore 1 -o m.vnet --time-limit 1 --jobs 1 --json"
+    uses = {each["name"]: each["use"] for each in json.loads(cli.ok(line))["report"]["columns"]}
+    assert uses == {2: "left out", 3: "number", 4: "category"}
+    assert cli.labels("m.vnet t.csv --header 0 --ignore 1") == [row[3] for row in rows]
+
+
 def test_faults_are_named_by_their_place(cli):
     rows = mixed(60, 0)
     write("t.csv", rows)

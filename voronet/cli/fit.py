@@ -94,9 +94,10 @@ def command(
     settings |= given(teacher=source, random_state=seed, n_jobs=n_jobs)
     settings |= given(time_limit=time_limit and time_limit / max(1, len(budgets)))
     in_integers = bool(budgets) and outputs.dtype in (None, "int16")
+    sizes: list[int | None] = [*budgets] or [None]
     models = {
         budget: raw_training.fit(tables, in_integers, max_bytes=budget, **settings)
-        for budget in budgets or [None]
+        for budget in sizes
     }
     tests = [scoring.score(model, tables.test) for model in models.values() if tables.test]
 
@@ -105,10 +106,11 @@ def command(
         report.add_label_column(train, width=11)
     if len(models) == 1:
         (model,) = models.values()
-        report.add(str(model.report), report=model.report.as_dict(), **model.summary().as_dict())
+        found: Any = model.report
+        report.add(str(found), report=found.as_dict(), **model.summary().as_dict())
         for test in tests:
             report.add(f"\n{test}", test=test.as_dict())
-        score = tests[0].score if tests else model.report.score
+        score = tests[0].score if tests else found.score
         if drawing and score is None:
             raise ValueError("--plot needs rows that were held out; give a --test table")
         figure = drawing and drawing.confusion(score)

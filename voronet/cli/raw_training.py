@@ -1,7 +1,10 @@
 """From table files with text and missing cells to `voronet.fit`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 import voronet
 from voronet.cli import doubts
@@ -62,4 +65,9 @@ def fit(tables: Splits, in_integers: bool, **settings: Any) -> "voronet.Model":
     if held:
         settings["validation"] = held.values, held.labels
     with train.locating():
-        return voronet.fit(values, train.every_label(), **settings)
+        model = voronet.fit(values, train.every_label(), **settings)
+    if isinstance(values, np.ndarray):  # the report numbers the columns as the options do
+        report: Any = model.report
+        plans = [replace(plan, name=train.features[plan.name] + 1) for plan in report.columns]
+        model.report = replace(report, columns=plans)
+    return model

@@ -97,7 +97,7 @@ def compile_table(
     rejection = given(**vars(outliers)) if outliers else {}
     if "outlier_label" in rejection:
         rejection["outlier_label"] = as_typed_beside(rejection["outlier_label"], train.labels)
-    distance = {"metric": recipe.metric, "scale": recipe.scale}
+    distance: dict[str, Any] = {"metric": recipe.metric, "scale": recipe.scale}
     condense = not (recipe.no_condense or rejection)
     with train.locating():
         if recipe.prototypes is None:

@@ -27,7 +27,7 @@ class ArffFile(TextFile):
     def __init__(self, path: str, stretches: Iterator[Stretch], options: ReadOptions) -> None:
         self.path = path
         self._row = 0
-        self._output = None
+        self._output: str | None = None
         try:
             found = arff.load(self._lines(stretches), return_type=arff.DENSE_GEN)
         except (arff.ArffException, IndexError):
