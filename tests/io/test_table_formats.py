@@ -113,3 +113,7 @@ def test_the_commoner_of_unicodes_two_spellings_stands_for_both():
     with pytest.warns(match="row 10, column 'town': 'oslo.' looks like 'Oslo'"):
         data = read("x,town,k\n" + "".join(f"1,{town},a\n" for town in towns))
     assert data.values["town"].to_pylist() == ["Köln", *towns[1:]]
+
+
+def test_a_table_of_words_with_a_space_after_each_comma():
+    assert read("x, y, k\nA, G, a\nT, C, b\n").values.to_pydict() == {"x": [*"AT"], "y": [*"GC"]}

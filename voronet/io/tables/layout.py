@@ -32,9 +32,16 @@ def find_separators(text: str) -> list[str]:
             cells = [cell for line in later for cell in line.split(separator)[:_SAMPLE_CELLS]]
             fits[separator] = even, fmean(looks_numeric(cell.strip()) for cell in cells)
     # Spaces stand in labels and beside other separators, so they must leave more numbers too.
-    if " " in fits and any(fits[other][1] > fits[" "][1] for other in fits):
+    if " " in fits and any(
+        fits[other][1] > fits[" "][1] or _only_pads(later, other) for other in fits.keys() - {" "}
+    ):
         del fits[" "]
     return [separator for separator, fit in fits.items() if fit == max(fits.values())]
+
+
+def _only_pads(lines: list[str], separator: str) -> bool:
+    """Whether every space follows this separator."""
+    return all(line.count(" ") == line.count(separator + " ") for line in lines)
 
 
 class UnclearHeader(Exception):
