@@ -114,3 +114,13 @@ def test_cosine_prototypes_see_directions_only(method):
     assert lvq.score(rows[600:], y[600:]) > 0.97
     with pytest.raises(ValueError, match="row 0: a zero vector"):
         LVQ(3, metric="cosine").fit(np.r_[np.zeros((1, 8)), rows[1:]], y)
+
+
+@pytest.mark.parametrize("odds", [1, 5])
+def test_noisy_classes_get_their_true_probabilities_wherever_prototypes_drift(odds):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(1200, 2))
+    labels = rng.random(1200) < 1 / (1 + np.exp(-rows[:, 0]))
+    weights = None if odds == 1 else np.where(labels, odds, 1)
+    found = LVQ(2).fit(rows, labels, sample_weight=weights).predict_proba(rows)[:, 1]
+    assert abs(found - 1 / (1 + np.exp(-rows[:, 0]) / odds)).mean() < 0.15

@@ -7,7 +7,12 @@ import numpy as np
 from voronet import progress
 from voronet.core.vote import Calibration
 from voronet.prototypes import settings, starts
-from voronet.prototypes.calibration import ENOUGH_ROWS, calibrate, class_distances
+from voronet.prototypes.calibration import (
+    ENOUGH_ROWS,
+    CalibrationFold,
+    calibrate_across,
+    class_distances,
+)
 from voronet.prototypes.cells import subsample
 from voronet.prototypes.distances import correct
 from voronet.prototypes.frame import restored, training_frame
@@ -58,13 +63,13 @@ def fit(
         end = annealing.catch_up(data, end, correct(data, start).sum(), options, rng)
     first = start._replace(rows=restored(frame, start.rows) if options.codes is None else given[0])
     last = end._replace(rows=restored(frame, end.rows))
-    distances, held_codes = _held_out_distances(table, options, rng)
+    unit = scale if matrix is None else 1
+    calibration = _calibration(table, Trained(end, matrix), unit, options, rng)
     if matrix is None:
-        return Trained(first), Trained(last), calibrate(distances / scale, held_codes)
+        return Trained(first), Trained(last), calibration
     identity = np.eye(len(matrix))
     first_matrix = identity if given else frame.linear(identity)
     last_matrix = frame.pull_back(matrix.T).T
-    calibration = calibrate(distances, held_codes)
     return Trained(first, first_matrix), Trained(last, last_matrix), calibration
 
 
@@ -102,23 +107,27 @@ def _trial(
     return _train(training, start, options, rng)
 
 
-def _held_out_distances(
-    table: WeightedRows, options: LVQOptions, rng: np.random.Generator
-) -> LabelledRows:
-    """Rows' class distances to prototypes that were trained without them, and their classes."""
+def _calibration(
+    table: WeightedRows, final: Trained, unit: float, options: LVQOptions, rng: np.random.Generator
+) -> Calibration:
+    """That of `final`, by trial runs that leave rows out. Its distances are in this `unit`."""
     numbered = table.numbered
     n_classes = int(numbered.codes.max()) + 1
-    found = LabelledRows(np.empty((0, n_classes)), numbered.codes[:0])
+
+    def measure(trained: Trained, data: LabelledRows) -> np.ndarray:
+        points, rows = (gmlvq.mapped(each, trained.matrix) for each in (trained.prototypes, data))
+        return class_distances(points, rows.rows, n_classes) / unit
+
+    nothing = np.empty((0, n_classes))
+    folds = [CalibrationFold(nothing, nothing, numbered.codes[:0])]
     for held in stratified_folds(numbered.codes, settings.FOLDS, rng):
         training = table.drawn(numbered.take(~held))
-        held_out = subsample(table.drawn(numbered.take(held)), 4 * ENOUGH_ROWS, rng)
-        end, matrix = _trial(training, _start(training, options, rng), options, rng)
-        rows = gmlvq.mapped(held_out, matrix).rows
-        distances = class_distances(gmlvq.mapped(end, matrix), rows, n_classes)
-        found = found.joined(LabelledRows(distances, held_out.codes))
-        if len(found.codes) >= ENOUGH_ROWS / 2:
+        data = subsample(table.drawn(numbered.take(held)), 4 * ENOUGH_ROWS, rng)
+        trial = _trial(training, _start(training, options, rng), options, rng)
+        folds.append(CalibrationFold(measure(trial, data), measure(final, data), data.codes))
+        if sum(len(fold.codes) for fold in folds) >= ENOUGH_ROWS / 2:
             break
-    return found
+    return calibrate_across(folds)
 
 
 def _select(table: WeightedRows, options: LVQOptions, rng: np.random.Generator) -> LVQOptions:
