@@ -71,7 +71,8 @@ def test_fit_draws_rows_evenly_at_a_falling_rate(monkeypatch):
     X, y = blobs(30, apart=8)
     start = X[:9], y[:9]
     lvq = LVQ(method="lvq1", init=start, learning_rate=0.1, steps=3000).fit(X, y)
-    drawn, rates = (np.concatenate([call[k] for call in calls]) for k in (1, 4))
+    # The runs that calibrate come after the one that trains.
+    drawn, rates = (np.concatenate([call[k] for call in calls])[:3000] for k in (1, 4))
     assert len(rates) == 3000 and rates[0] == 0.1 and (np.diff(rates) < 0).all() and rates[-1] > 0
     assert abs(np.bincount(drawn) - 100).max() < 40
     expected = replay("lvq1", *start, X[drawn], y[drawn], rates)
