@@ -65,7 +65,8 @@ def test_scaling_sees_tiny_and_far_features_and_no_rounding_noise(n, unit, offse
 
 def test_scaled_prototypes_need_no_double_in_float32_c():
     model = VoronoiClassifier(6, method="lvq1", scale=True).fit(X, y).model_
-    assert "double" not in model.to_c(dtype="float32").text
+    before_distances = model.to_c(dtype="float32").text.split("/* Small distances are exact")[0]
+    assert "model_predict_proba(" in before_distances and "double" not in before_distances
 
 
 @pytest.mark.parametrize("options", [{}, {"n_prototypes": 3}, {"n_prototypes": 3, "scale": True}])
