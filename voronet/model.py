@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from voronet.minimize.options import MinimizeOptions
     from voronet.minimize.report import Frontier, MinimizeReport
     from voronet.minimize.results import Minimised
+    from voronet.minimize.teacher import Teacher
 
 
 class Model:
@@ -141,6 +142,12 @@ class Model:
         X, y = options.validation
         return replace(options, validation=(self._features(X), y))
 
+    def _teacher(self, X: Any, y: Any, options: "MinimizeOptions") -> "Teacher":
+        from voronet.minimize.given_teacher import given_teacher
+
+        own = self._rule.teacher()
+        return own if options.teacher is None else given_teacher(own, self.inputs, X, y, options)
+
     def _minimised(self, found: "Minimised") -> "Model":
         source, provenance, report = found
         rule = rule_for(source, provenance)
@@ -170,6 +177,7 @@ class Model:
         max_units: int | None = None,
         keep_classes: bool = True,
         validation: tuple[Any, Any] | None = None,
+        teacher: Any = None,
         passes: Sequence[Any] | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -194,6 +202,9 @@ class Model:
             a small network lose rare classes.
         validation : (X, y), optional
             The rows on which accuracy is measured. By default some of `X` are held out for that.
+        teacher : fitted classifier or function, optional
+            With `keep="accuracy"`, the network learns its answers in place of this model's. It
+            takes tables like `X`, and gives labels or probabilities.
         passes : list, optional
             Run these on the model's own network instead of the search: names from
             `voronet.minimize.passes`, or functions ``(network, X, y) -> Network``.
@@ -213,12 +224,13 @@ class Model:
             max_units=max_units,
             keep_classes=keep_classes,
             validation=validation,
+            teacher=teacher,
             passes=passes,
             random_state=random_state,
             n_jobs=n_jobs,
             time_limit=time_limit,
         )
-        found = minimize(self._rule.teacher(), self._features(X), y, self._encoded(options))
+        found = minimize(self._teacher(X, y, options), self._features(X), y, self._encoded(options))
         return self._minimised(found)
 
     def frontier(
@@ -228,6 +240,7 @@ class Model:
         *,
         objective: str = "units",
         validation: tuple[Any, Any] | None = None,
+        teacher: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
         time_limit: float | None = None,
@@ -244,11 +257,12 @@ class Model:
             keep="accuracy",
             objective=objective,
             validation=validation,
+            teacher=teacher,
             random_state=random_state,
             n_jobs=n_jobs,
             time_limit=time_limit,
         )
-        found = frontier(self._rule.teacher(), self._features(X), y, self._encoded(options))
+        found = frontier(self._teacher(X, y, options), self._features(X), y, self._encoded(options))
         return Frontier.of([self._minimised(each) for each in found])
 
     def summary(self) -> Summary:

@@ -5,7 +5,7 @@ import pytest
 
 from tests.integer.books import summary_of
 from voronet.export.c.integer import integer_header
-from voronet.integer import fit_within, frontier
+from voronet.integer import fit_within
 
 TWO = np.array(["in", "out"])
 QUICK = {"effort": 0.2}
@@ -91,7 +91,7 @@ def test_a_seed_fixes_the_model():
 
 def test_more_bytes_buy_accuracy():
     rows, codes = disc(1000)
-    small, large = frontier(counts(rows), codes, TWO, [180, 400], **QUICK)
+    small, large = (fit_within(counts(rows), codes, TWO, n, **QUICK) for n in (180, 400))
     assert small.flash_bytes <= 180 < large.flash_bytes <= 400
     assert small.accuracy < 0.9 < large.accuracy
 
@@ -149,11 +149,9 @@ def test_the_smallest_tables(rows, codes, n_classes):
     [
         ({"max_bytes": 1.5}, "max_bytes must be a whole number"),
         ({"effort": 0}, "effort must be above 0"),
-        ({"sampler": lambda rng, n: None}, "without a teacher"),
         ({"teacher": lambda X: np.full(len(X), "up")}, "label 'up'"),
         ({"teacher": lambda X: np.ones((len(X), 3))}, "probabilities of shape"),
         ({"teacher": lambda X: np.full((len(X), 2), np.nan)}, "must be finite"),
-        ({"teacher": outside, "sampler": lambda rng, n: np.zeros((n, 3))}, "finite rows of shape"),
     ],
 )
 def test_bad_options_are_refused(options, message):

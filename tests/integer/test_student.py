@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from voronet.core.labels import one_hot
 from voronet.integer import loss, student
+from voronet.integer.batches import Batches
 from voronet.integer.freezing import freeze
 from voronet.integer.inputs import find_bulk
-from voronet.integer.lessons import Lessons, one_hot
 from voronet.integer.shapes import Shape
 from voronet.integer.starts import start
 from voronet.support.arrays import LabelledRows
@@ -15,8 +16,8 @@ SHAPES = [Shape(None, 2, 5, 4, 6, 0), Shape(0.02, 2, 8, 8, 6, 0), Shape(0.02, No
 def started(shape):
     rng = np.random.default_rng(0)
     rows = np.rint(rng.standard_t(3, (60, 3)) * [300, 900, 100] + [0, 2000, -50])
-    lessons = Lessons.of(LabelledRows(rows, np.arange(60) % 3), 3, rng)
-    return start(shape, lessons, find_bulk(rows, 0.1), rng), lessons.rows
+    batches = Batches.of(LabelledRows(rows, np.arange(60) % 3), 3, rng)
+    return start(shape, batches, find_bulk(rows, 0.1), rng), batches.rows
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -47,6 +47,12 @@ def class_indices(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
     return codes
 
 
+def one_hot(codes: np.ndarray, n_classes: int) -> np.ndarray:
+    shares = np.zeros((len(codes), n_classes), np.float32)
+    shares[np.arange(len(codes)), codes] = 1
+    return shares
+
+
 def default_outlier_label(classes: np.ndarray) -> Any:
     """-1 beside numbers, and "unknown" beside other labels."""
     label = -1 if classes.dtype.kind in "iuf" else "unknown"

@@ -9,7 +9,7 @@ import numpy as np
 from voronet.fitting.recipes import PrototypeRecipe, Recipe, Space, VoteRecipe
 from voronet.fitting.scalings import STANDARD, UNSCALED
 from voronet.fitting.trials import Trials
-from voronet.integer.judging import Marks, accuracy_of_choosing
+from voronet.integer.selection import RowResults, accuracy_of_choosing
 from voronet.prototypes.settings import CANDIDATES
 from voronet.support.holdout import mcnemar
 
@@ -74,8 +74,8 @@ def as_good_as_best(hits: np.ndarray) -> np.ndarray:
 
 def _luck(hits: np.ndarray, rng: np.random.Generator) -> float:
     """How much of the best recipe's accuracy it owes to being the best of many."""
-    marks = [Marks(right, (~right).astype(np.float32)) for right in hits]
-    return max(0.0, hits.mean(axis=1).max() - accuracy_of_choosing(marks, rng))
+    results = [RowResults(right, (~right).astype(np.float32)) for right in hits]
+    return max(0.0, hits.mean(axis=1).max() - accuracy_of_choosing(results, rng))
 
 
 class _Screening:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from voronet.core.embedding import Embedding
+from voronet.core.teachers import Oracle, ask
 from voronet.integer import teaching
-from voronet.integer.lessons import Lessons
+from voronet.integer.batches import Batches
 from voronet.support.arrays import LabelledRows, chunks, sample_indices
 
 _TREES = 50
@@ -22,7 +23,7 @@ _LARGEST32 = 1e30
 class Teaching(NamedTuple):
     """The user's teacher, as a function of features."""
 
-    oracle: teaching.Oracle
+    oracle: Oracle
     classes: np.ndarray
 
 
@@ -41,15 +42,15 @@ def synthetic_rows(
     n_classes = int(data.codes.max()) + 1
     most = min(_MOST_TREE_ROWS, _MOST_TREE_VALUES // max(n_classes, data.rows.shape[1]))
     some = data.take(sample_indices(len(data.rows), max(most, 2 * n_classes), rng))
-    lessons = Lessons.of(some._replace(rows=scaled(some.rows)), n_classes, rng)
-    new = teaching.synthesise(some.rows, lessons, None, rng)
+    batches = Batches.of(some._replace(rows=scaled(some.rows)), n_classes, rng)
+    new = teaching.synthesise(some.rows, batches, rng)
     new = new if is_final else new[: int(_TRIAL_SHARE * len(new))]
     if teacher is not None:
-        shares = teaching.ask(teacher.oracle, new, teacher.classes)
+        shares = ask(teacher.oracle, new, teacher.classes)
         return LabelledRows(new, shares.argmax(axis=1))
     from sklearn.ensemble import ExtraTreesClassifier
 
     trees = ExtraTreesClassifier(_TREES, random_state=rng.integers(2**31))
-    trees.fit(lessons.rows, some.codes)
+    trees.fit(batches.rows, some.codes)
     parts = chunks(len(new), n_classes + new.shape[1], 1 << 21)
     return LabelledRows(new, np.concatenate([trees.predict(scaled(new[part])) for part in parts]))

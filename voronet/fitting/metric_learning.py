@@ -10,8 +10,8 @@ from math import cos, pi, sqrt
 import numpy as np
 
 from voronet.core.embedding import Embedding
+from voronet.core.labels import one_hot
 from voronet.integer import loss
-from voronet.integer.lessons import one_hot
 from voronet.support.adam import Adam
 from voronet.support.arrays import LabelledRows, lengths, sample_indices, thinned
 from voronet.support.pca import principal_components
@@ -37,7 +37,7 @@ def learn_relevance(data: LabelledRows, start: Embedding, rng: np.random.Generat
     decay = _DECAY / len(data.rows)
     for pace, batch in _batches(data, 1, _STEPS // 2, rng):
         z = batch.rows * np.exp(logs)
-        gradient = np.einsum("ij,ij->j", _slopes(z, batch.codes), z)
+        gradient = np.einsum("ij,ij->j", _gradient(z, batch.codes), z)
         gradient += decay * (logs - logs.mean()) / len(logs)
         logs -= pace * _RELEVANCE_RATE * adam.direction(gradient)
     weights = np.exp(logs, dtype=np.float64)
@@ -56,7 +56,7 @@ def learn_projection(data: LabelledRows, start: Embedding, rng: np.random.Genera
     rates = _PROJECTION_RATE / sqrt(d) / np.maximum(deviations / typical, 1)[:, None]
     adam = Adam(matrix)
     for pace, batch in _batches(data, matrix.shape[1], _STEPS, rng):
-        gradient = batch.rows.T @ _slopes(batch.rows @ matrix, batch.codes)
+        gradient = batch.rows.T @ _gradient(batch.rows @ matrix, batch.codes)
         matrix -= pace * rates * adam.direction(gradient)
     assert start.matrix is not None
     weights = start.matrix * (unit / _size(data.rows @ matrix))
@@ -113,8 +113,8 @@ def _sides(codes: np.ndarray) -> tuple[int, np.ndarray]:
     return min(_BATCH, max(1, len(codes) // 3)), one_hot(places, len(present))
 
 
-def _slopes(z: np.ndarray, codes: np.ndarray) -> np.ndarray:
+def _gradient(z: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """The gradient of a batch's mean loss by its mapped rows."""
     queries, members = _sides(codes)
-    slopes = loss.slopes(z[:queries], z[queries:], members[queries:], 1.0, members[:queries])
-    return np.vstack([slopes.coordinates, slopes.prototypes]) / queries
+    gradient = loss.gradient(z[:queries], z[queries:], members[queries:], 1.0, members[:queries])
+    return np.vstack([gradient.coordinates, gradient.prototypes]) / queries

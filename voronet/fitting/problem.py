@@ -10,10 +10,11 @@ from voronet.core import frames, validation
 from voronet.core.inputs import InputStage
 from voronet.core.labels import find_classes
 from voronet.core.precision import NO_CLASS
+from voronet.core.synthetic import NumberFeature, number_features
+from voronet.core.teachers import GivenTeacher
 from voronet.fitting.distillation import Teaching
 from voronet.fitting.repeats import without_copies
 from voronet.fitting.table import ColumnOptions, RawTable, count_rows, labelled_rows
-from voronet.fitting.teachers import GivenTeacher
 from voronet.support.arrays import LabelledRows
 
 MOST_CLASSES = 2000
@@ -83,10 +84,21 @@ def pose(
         held_rows = _features_of(held[0], table, is_encoded)[places]
         checking = Examples(LabelledRows(held_rows, held_codes), held_truth)
     origins = labelled[kept]
-    teaching = Teaching(given.oracle(table, rows, origins, is_encoded), classes) if given else None
+    teaching = None
+    if given:
+        teaching = Teaching(given.oracle(rows, origins, _numbers(table, is_encoded)), classes)
     stage = table.stage if is_encoded else None
     counts = count_rows(X), len(labelled)
     return Problem(table, stage, classes, training, origins, checking, teaching, *counts)
+
+
+def _numbers(table: RawTable, is_encoded: bool) -> dict[int, NumberFeature]:
+    """The features that are numbers, by their columns' places in the user's table."""
+    place_of = dict(zip(table.slots, table.used, strict=True))
+    return {
+        place_of[column]: number if is_encoded else NumberFeature(column)
+        for column, number in number_features(table.stage).items()
+    }
 
 
 def _labelled(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray | None]:

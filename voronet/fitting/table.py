@@ -52,10 +52,10 @@ def _label_cells(y: Any) -> np.ndarray:
 
 
 def count_rows(X: Any) -> int:
-    return len(X) if frames.is_frame(X) else len(as_array(X))
+    return len(X) if frames.is_frame(X) else len(_as_array(X))
 
 
-def as_array(X: Any) -> np.ndarray:
+def _as_array(X: Any) -> np.ndarray:
     table = validation.as_table(X)
     # NumPy would turn a list's numbers into text, beside words.
     return np.array(X, object) if isinstance(X, list | tuple) and table.dtype.kind == "U" else table
@@ -78,7 +78,7 @@ class RawTable:
     def read(X: Any, rows: np.ndarray, options: ColumnOptions) -> "RawTable":
         names = frames.column_names(X)
         is_frame = frames.is_frame(X)
-        columns = frames.columns(frames.select_features(X, None)) if is_frame else as_array(X).T
+        columns = frames.columns(frames.select_features(X, None)) if is_frame else _as_array(X).T
         limits.check_table(len(rows), len(columns))
         ignored, included, categorical = (
             _places(getattr(options, option), option, names, len(columns))

@@ -1,7 +1,6 @@
 """From a table and a budget of bytes to the most accurate integer model that was found."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from typing import Any, NamedTuple
@@ -12,15 +11,15 @@ from threadpoolctl import threadpool_limits
 from voronet import progress
 from voronet.core.footprint import Footprint
 from voronet.core.integer_codebook import WHOLE_NUMBERS, IntegerCodebook, Rounding
+from voronet.core.teachers import Oracle, ask
 from voronet.core.validation import Names
 from voronet.integer import teaching
+from voronet.integer.batches import Batches, SoftRows
 from voronet.integer.freezing import without_needless_shift
 from voronet.integer.inputs import choose_rounding
-from voronet.integer.judging import accuracy_of_choosing, calibrated_sharpness
-from voronet.integer.lessons import Lessons, SoftRows
 from voronet.integer.search import ShapeSearch
+from voronet.integer.selection import accuracy_of_choosing, calibrated_sharpness
 from voronet.integer.shapes import ShapeSpace
-from voronet.integer.teaching import Oracle, Sampler
 from voronet.integer.training import Outcome, Proceed
 from voronet.support.arrays import LabelledRows
 from voronet.support.holdout import stratified_holdout
@@ -49,27 +48,19 @@ class Sized(NamedTuple):
 
 
 def fit_within(
-    rows: np.ndarray, codes: np.ndarray | None, classes: np.ndarray, max_bytes: int, **options: Any
-) -> Sized:
-    """The best integer model found whose C takes at most `max_bytes`. See `frontier`."""
-    return frontier(rows, codes, classes, [max_bytes], **options)[0]
-
-
-def frontier(
     rows: np.ndarray,
     codes: np.ndarray | None,
     classes: np.ndarray,
-    budgets: Sequence[int],
+    max_bytes: int,
     *,
     teacher: Oracle | None = None,
-    sampler: Sampler | None = None,
     validation: LabelledRows | None = None,
     feature_names: Names = None,
     effort: float = 1.0,
     random_state: Any = 0,
     time_limit: float | None = None,
-) -> list[Sized]:
-    """The best integer model found for each of `budgets`, all judged on the same rows.
+) -> Sized:
+    """The best integer model found whose C takes at most `max_bytes`.
 
     Parameters
     ----------
@@ -79,8 +70,6 @@ def frontier(
         Indices into `classes`.
     teacher : function, optional
         From rows like `rows` to their labels, or to probabilities in the order of `classes`.
-    sampler : function, optional
-        ``sampler(rng, n)`` gives n rows to ask the teacher about.
     validation : (rows, codes), optional
         Rows to choose and judge on. By default a fifth of `rows` is held out for that.
     effort : float
@@ -88,21 +77,20 @@ def frontier(
     time_limit : float, optional
         Seconds after which training is cut short. The result then depends on the machine.
     """
-    for budget in budgets:
-        require_count("max_bytes", budget)
+    require_count("max_bytes", max_bytes)
     require_positive("effort", effort, 1000)
     if time_limit is not None:
         require_positive("time_limit", time_limit, inf)
-    if teacher is None and (codes is None or sampler is not None):
-        raise ValueError("without a teacher, give labels and no sampler")
+    if teacher is None and codes is None:
+        raise ValueError("without a teacher, give labels")
     end = time.monotonic() + (time_limit or inf)
     rng = generator(random_state)
-    table = _Table(classes, choose_rounding(rows), feature_names, teacher, sampler)
+    table = _Table(classes, choose_rounding(rows), feature_names, teacher)
     if codes is None:
         codes = table.ask(rows).argmax(axis=1)
     data = LabelledRows(rows, codes)
     fitting, held = _split(data, rng) if validation is None else (data, LabelledRows(*validation))
-    spaces = [table.space(fitting, budget) for budget in budgets]
+    space = table.space(fitting, max_bytes)
     # The products are too small to share among threads, and their rounding would vary.
     with threadpool_limits(1, "blas"), progress.bar("training") as advance:
 
@@ -113,18 +101,14 @@ def frontier(
 
             return proceed
 
-        lessons = table.lessons(fitting, rng)
-        all_lessons = table.lessons(data, rng) if len(fitting.rows) < len(rows) else None
+        batches = table.batches(fitting, rng)
+        all_batches = table.batches(data, rng) if len(fitting.rows) < len(rows) else None
         judged = held if len(held.rows) else fitting
         inputs = LabelledRows(table.inputs(judged.rows), judged.codes)
-        found = []
-        for done, space in enumerate(spaces):
-            now = time.monotonic()
-            seconds = (end - now) / (len(spaces) - done)
-            searching = until(now + _SEARCH_SHARE * seconds)
-            search = ShapeSearch(space, lessons, inputs, effort, rng, searching)
-            found.append(_fit(table, search, held, all_lessons, until(now + seconds)))
-    return found
+        now = time.monotonic()
+        searching = until(now + _SEARCH_SHARE * (end - now))
+        search = ShapeSearch(space, batches, inputs, effort, rng, searching)
+        return _fit(table, search, held, all_batches, until(end))
 
 
 def _split(data: LabelledRows, rng: np.random.Generator) -> tuple[LabelledRows, LabelledRows]:
@@ -140,14 +124,13 @@ class _Table:
     rounding: Rounding | None
     feature_names: Names
     teacher: Oracle | None
-    sampler: Sampler | None
 
     def inputs(self, rows: np.ndarray) -> np.ndarray:
         return (self.rounding or WHOLE_NUMBERS).apply(rows)
 
     def ask(self, rows: np.ndarray) -> np.ndarray:
         assert self.teacher is not None
-        return teaching.ask(self.teacher, rows, self.classes)
+        return ask(self.teacher, rows, self.classes)
 
     def space(self, data: LabelledRows, max_bytes: int) -> ShapeSpace:
         sizes = np.bincount(data.codes, minlength=len(self.classes))
@@ -160,15 +143,15 @@ class _Table:
             )
         return space
 
-    def lessons(self, data: LabelledRows, rng: np.random.Generator) -> Lessons:
+    def batches(self, data: LabelledRows, rng: np.random.Generator) -> Batches:
         inputs = self.inputs(data.rows)
-        lessons = Lessons.of(LabelledRows(inputs, data.codes), len(self.classes), rng)
+        batches = Batches.of(LabelledRows(inputs, data.codes), len(self.classes), rng)
         if self.teacher is None:
-            return lessons
-        new = teaching.synthesise(data.rows, lessons, self.sampler, rng)
+            return batches
+        new = teaching.synthesise(data.rows, batches, rng)
         real = SoftRows(inputs, teaching.sharpened(self.ask(data.rows)))
         synthetic = SoftRows(self.inputs(new), teaching.sharpened(self.ask(new)))
-        return lessons._replace(taught=teaching.mixed(real, synthetic))
+        return batches._replace(taught=teaching.mixed(real, synthetic))
 
     def book(self, outcome: Outcome) -> IntegerCodebook:
         book = IntegerCodebook(
@@ -188,30 +171,30 @@ def _fit(
     table: _Table,
     search: ShapeSearch,
     held: LabelledRows,
-    all_lessons: Lessons | None,
+    all_batches: Batches | None,
     proceed: Proceed,
 ) -> Sized:
-    """Search, judge the winner on `held`, and train it on `all_lessons` if there are any."""
+    """Search, judge the winner on `held`, and train it on `all_batches` if there are any."""
     best = search.run()
     book = table.book(best.outcome)
     answers = book.classify(table.inputs(held.rows))
     accuracy = agreement = None
     calibration = 1.0
     if len(held.rows):
-        fair = accuracy_of_choosing([attempt.marks for attempt in search.attempts], search.rng)
-        accuracy = min(fair, float(best.marks.right.mean()))
+        fair = accuracy_of_choosing([attempt.results for attempt in search.attempts], search.rng)
+        accuracy = min(fair, float(best.results.right.mean()))
         calibration = calibrated_sharpness(book, search.held) / book.sharpness
     if len(held.rows) and table.teacher:
         taught = table.ask(held.rows).argmax(axis=1)
         agreement = float(np.mean(answers == taught))
-    if all_lessons and proceed(0):
-        last = table.book(search.retrain(best, all_lessons, proceed))
-        if _errors(last, all_lessons) <= _ASTRAY * _errors(book, all_lessons):
+    if all_batches and proceed(0):
+        last = table.book(search.retrain(best, all_batches, proceed))
+        if _errors(last, all_batches) <= _ASTRAY * _errors(book, all_batches):
             book = last
     book = replace(book, sharpness=book.sharpness * calibration)
     size = Footprint.of(book, takes_floats=book.rounding is not None).flash_bytes
     return Sized(size, accuracy, book, len(held.rows), agreement, held.codes, answers)
 
 
-def _errors(book: IntegerCodebook, lessons: Lessons) -> int:
-    return int(np.count_nonzero(book.classify(lessons.rows) != lessons.codes))
+def _errors(book: IntegerCodebook, batches: Batches) -> int:
+    return int(np.count_nonzero(book.classify(batches.rows) != batches.codes))

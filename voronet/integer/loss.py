@@ -21,7 +21,7 @@ class Assignment(NamedTuple):
     probabilities: np.ndarray  # (classes, rows)
 
 
-class Slopes(NamedTuple):
+class Gradient(NamedTuple):
     """The gradient of the loss, summed over a batch."""
 
     coordinates: np.ndarray  # (rows, axes)
@@ -41,20 +41,20 @@ def assign(z: np.ndarray, points: np.ndarray, members: np.ndarray, sharpness: fl
     return Assignment(logits, weights, total, by_class / total)
 
 
-def slopes(
+def gradient(
     z: np.ndarray, points: np.ndarray, members: np.ndarray, sharpness: float, targets: np.ndarray
-) -> Slopes:
+) -> Gradient:
     """The gradient for rows `z` whose classes should have the shares `targets` (rows, classes)."""
     logits, weights, total, probabilities = assign(z, points, members, sharpness)
     wanted = targets.T / (probabilities + FLOOR)
     by_class = ((wanted * probabilities).sum(axis=0) - wanted) / total
     by_logit = members @ by_class
     by_logit *= weights
-    # A row's slopes by logit sum to 0, so |z|^2 drops out of the slope for z.
+    # A row's gradient by logit sums to 0, so |z|^2 drops out of that by z.
     by_row = by_logit.T @ points
     by_point = by_logit @ z - by_logit.sum(axis=1)[:, None] * points
     by_sharpness = np.asarray(np.vdot(by_logit, logits))
-    return Slopes(2 * sharpness * by_row, 2 * sharpness * by_point, by_sharpness)
+    return Gradient(2 * sharpness * by_row, 2 * sharpness * by_point, by_sharpness)
 
 
 def losses(probabilities: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voronet.integer.committee import taught_by_committee
+from voronet.integer.batches import Batches
+from voronet.integer.ensemble import taught_by_ensemble
 from voronet.integer.inputs import Bulk, find_bulk
-from voronet.integer.judging import Marks, mark
-from voronet.integer.lessons import Lessons
+from voronet.integer.selection import RowResults, validate
 from voronet.integer.shapes import TAILS, Shape, ShapeSpace
 from voronet.integer.starts import start
 from voronet.integer.student import Student
@@ -19,7 +19,7 @@ from voronet.integer.training import Outcome, Proceed, train
 from voronet.support.arrays import LabelledRows
 
 _TRIALS = 28
-_COMMITTEE = 5
+_ENSEMBLE = 5
 _SEMIFINALISTS, _LONGER = 4, 3  # how many go on, and how many times longer they then train
 _FINALISTS, _LONGEST = 2, 9
 _FIRST_STEPS = (160, 1500)  # fewest and most; between them, one for every few rows
@@ -34,7 +34,7 @@ class Attempt(NamedTuple):
     outcome: Outcome
     length: int  # of its last training, in short trainings
     was_taught: bool
-    marks: Marks
+    results: RowResults
 
     @property
     def shape(self) -> Shape:
@@ -42,52 +42,52 @@ class Attempt(NamedTuple):
 
     @property
     def brier(self) -> float:
-        return float(self.marks.brier.mean())
+        return float(self.results.brier.mean())
 
 
 @dataclass
 class ShapeSearch:
-    """Trains candidates on `lessons`, and marks them on `held`."""
+    """Trains candidates on `batches`, and validates them on `held`."""
 
     space: ShapeSpace
-    lessons: Lessons
+    batches: Batches
     held: LabelledRows
     effort: float
     rng: np.random.Generator
     proceed: Proceed
     attempts: list[Attempt] = field(default_factory=list)
-    _committee: list[Attempt] = field(default_factory=list)
+    _ensemble: list[Attempt] = field(default_factory=list)
     _bulks: dict[float | None, Bulk] = field(default_factory=dict)
 
     def run(self) -> Attempt:
         """The best candidate. Every one that was tried is left in `attempts`."""
         self._explore()
         leaders = _ranked(self.attempts)
-        self._committee = leaders[:_COMMITTEE]
-        rivals = [self.lessons]
-        if self.lessons.taught is None and self.proceed(0):
-            members = [member.outcome for member in self._committee]
-            rivals.append(taught_by_committee(members, self.lessons, self.rng))
+        self._ensemble = leaders[:_ENSEMBLE]
+        rivals = [self.batches]
+        if self.batches.taught is None and self.proceed(0):
+            members = [member.outcome for member in self._ensemble]
+            rivals.append(taught_by_ensemble(members, self.batches, self.rng))
         # A short training's luck fades in a longer one, so only the longer ones can win.
-        heats = [self._prolong(leaders[:_SEMIFINALISTS], _LONGER, lessons) for lessons in rivals]
+        heats = [self._prolong(leaders[:_SEMIFINALISTS], _LONGER, batches) for batches in rivals]
         if not all(heats):  # time is up
             return _ranked(self.attempts)[0]
         better = int(np.argmin([np.mean([attempt.brier for attempt in heat]) for heat in heats]))
         finalists = _ranked(heats[better])[:_FINALISTS]
         return _ranked(finalists + self._prolong(finalists, _LONGEST, rivals[better]))[0]
 
-    def retrain(self, best: Attempt, lessons: Lessons, proceed: Proceed) -> Outcome:
-        """Train `best` further on other `lessons`, in the way that made it the best."""
+    def retrain(self, best: Attempt, batches: Batches, proceed: Proceed) -> Outcome:
+        """Train `best` further on other `batches`, in the way that made it the best."""
 
-        def further(attempt: Attempt, length: int, on: Lessons) -> Outcome:
+        def further(attempt: Attempt, length: int, on: Batches) -> Outcome:
             steps = self._steps(attempt.shape, length)
             focused = on.focused(attempt.outcome.probabilities)
             return train(attempt.outcome.student, focused, steps, self.rng, proceed)
 
-        if best.was_taught and lessons.taught is None:
-            members = [further(member, 1, lessons) for member in self._committee]
-            lessons = taught_by_committee(members, lessons, self.rng)
-        return further(best, best.length + 1, lessons)
+        if best.was_taught and batches.taught is None:
+            members = [further(member, 1, batches) for member in self._ensemble]
+            batches = taught_by_ensemble(members, batches, self.rng)
+        return further(best, best.length + 1, batches)
 
     def _explore(self) -> None:
         trials = max(4, round(_TRIALS * min(self.effort, 1) ** 0.5))
@@ -96,13 +96,13 @@ class ShapeSearch:
             shape = waiting.pop(0) if waiting else self._next_shape()
             if shape is None:
                 return
-            student = start(shape, self.lessons, self._bulk(shape.tail), self.rng)
-            self._attempt(student, 1, self.lessons)
+            student = start(shape, self.batches, self._bulk(shape.tail), self.rng)
+            self._attempt(student, 1, self.batches)
 
-    def _prolong(self, attempts: list[Attempt], length: int, lessons: Lessons) -> list[Attempt]:
+    def _prolong(self, attempts: list[Attempt], length: int, batches: Batches) -> list[Attempt]:
         outcomes = (attempt.outcome for attempt in attempts if self.proceed(0))
         return [
-            self._attempt(outcome.student, length, lessons.focused(outcome.probabilities))
+            self._attempt(outcome.student, length, batches.focused(outcome.probabilities))
             for outcome in outcomes
         ]
 
@@ -110,9 +110,9 @@ class ShapeSearch:
         """The steps of a training that is `length` times as long as the first."""
         width = self.space.features
         axes = shape.axes or width
-        by_point = shape.n_prototypes * (40 + axes + self.lessons.n_classes)
+        by_point = shape.n_prototypes * (40 + axes + self.batches.n_classes)
         weight = 1 + (by_point + width * (60 + axes)) / _FIXED_COST
-        wanted = np.clip(len(self.lessons.rows) / _ROWS_A_STEP, *_FIRST_STEPS)
+        wanted = np.clip(len(self.batches.rows) / _ROWS_A_STEP, *_FIRST_STEPS)
         return max(32, round(self.effort * length * min(wanted, _FIRST_WORK / weight)))
 
     def _next_shape(self) -> Shape | None:
@@ -125,14 +125,14 @@ class ShapeSearch:
 
     def _bulk(self, tail: float | None) -> Bulk:
         if tail not in self._bulks:
-            self._bulks[tail] = find_bulk(self.lessons.rows, tail or TAILS[1])
+            self._bulks[tail] = find_bulk(self.batches.rows, tail or TAILS[1])
         return self._bulks[tail]
 
-    def _attempt(self, student: Student, length: int, lessons: Lessons) -> Attempt:
+    def _attempt(self, student: Student, length: int, batches: Batches) -> Attempt:
         steps = self._steps(student.shape, length)
-        outcome = train(student, lessons, steps, self.rng, self.proceed)
-        marks = mark(outcome, self.held, lessons.n_classes)
-        self.attempts.append(Attempt(outcome, length, lessons.taught is not None, marks))
+        outcome = train(student, batches, steps, self.rng, self.proceed)
+        results = validate(outcome, self.held, batches.n_classes)
+        self.attempts.append(Attempt(outcome, length, batches.taught is not None, results))
         return self.attempts[-1]
 
 

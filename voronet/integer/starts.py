@@ -4,8 +4,8 @@ import warnings
 
 import numpy as np
 
+from voronet.integer.batches import Batches
 from voronet.integer.inputs import Bulk
-from voronet.integer.lessons import Lessons
 from voronet.integer.shapes import Shape, allocate
 from voronet.integer.student import Student
 from voronet.support.arrays import sample_indices
@@ -16,9 +16,9 @@ _MARGIN = 1.25  # clipping starts this far beyond the bulk
 _RIDGE = 1.0  # of the mean variance among neighbours
 
 
-def start(shape: Shape, lessons: Lessons, bulk: Bulk, rng: np.random.Generator) -> Student:
+def start(shape: Shape, batches: Batches, bulk: Bulk, rng: np.random.Generator) -> Student:
     """A student of this shape, whose features are scaled by `bulk`."""
-    width = lessons.rows.shape[1]
+    width = batches.rows.shape[1]
     largest = bulk.reach.max() or 1.0
     learnt = {}
     if shape.tail is None:
@@ -28,20 +28,20 @@ def start(shape: Shape, lessons: Lessons, bulk: Bulk, rng: np.random.Generator) 
         learnt = {"move": np.zeros(width), "log_gain": np.zeros(width)}
     centre = bulk.centre.astype(np.float32)
     student = Student(shape, centre, reach.astype(np.float32), learnt, codes=np.empty(0))
-    picks = sample_indices(len(lessons.rows), _SAMPLE, rng)
-    rows = lessons.rows[picks]
+    picks = sample_indices(len(batches.rows), _SAMPLE, rng)
+    rows = batches.rows[picks]
     features = student.features(rows)
     if shape.axes is None:
         learnt["log_scale"] = np.log(1.1 * 2 ** (shape.bits - 1))
     else:
-        steps = student.features(rows + lessons.differences(picks, rng)) - features
+        steps = student.features(rows + batches.differences(picks, rng)) - features
         axes = _discriminant_axes(features, steps, shape.axes, rng)
         learnt["weights"] = axes * _grid_scale(axes, shape.weight_bits)
         z = features @ student.weights
         scale = _grid_scale(z - z.mean(axis=0), shape.bits)
         learnt["log_scale"] = np.log(scale)
         learnt["bias"] = -0.5 - scale * z.mean(axis=0)
-    learnt["prototypes"], student.codes = _class_means(student, lessons, rng)
+    learnt["prototypes"], student.codes = _class_means(student, batches, rng)
     z = student.coordinates(rows)[:256]
     squares = np.square(z[:, None] - student.points).sum(axis=2).min(axis=1)
     learnt["log_sharpness"] = -np.log(np.median(squares) + 0.25)
@@ -78,18 +78,18 @@ def _discriminant_axes(
 
 
 def _class_means(
-    student: Student, lessons: Lessons, rng: np.random.Generator
+    student: Student, batches: Batches, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Prototypes in the order of their classes, and those classes."""
     from scipy.cluster.vq import kmeans2
 
-    counts = allocate(student.shape.n_prototypes, np.bincount(lessons.codes))
+    counts = allocate(student.shape.n_prototypes, np.bincount(batches.codes))
     means = []
     for code in np.flatnonzero(counts):
         count = counts[code]
-        own = np.flatnonzero(lessons.codes == code)
+        own = np.flatnonzero(batches.codes == code)
         picks = rng.choice(own, max(min(len(own), 20 * count), count), replace=len(own) < count)
-        z = student.coordinates(lessons.rows[picks]).astype(np.float64)
+        z = student.coordinates(batches.rows[picks]).astype(np.float64)
         with warnings.catch_warnings(action="ignore"):  # an empty cluster keeps its place
             means.append(kmeans2(z, z[:count], iter=5, minit="matrix")[0])
     return np.vstack(means), np.repeat(np.arange(len(counts)), counts)

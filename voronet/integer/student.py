@@ -78,11 +78,11 @@ class Student:
             z = scaled + self.learnt["bias"]
         else:
             z = scaled = features * self.scale
-        slopes = loss.slopes(z, self.points, members, self.sharpness, targets)
-        by_z = slopes.coordinates
+        gradient = loss.gradient(z, self.points, members, self.sharpness, targets)
+        by_z = gradient.coordinates
         found = {
-            "prototypes": slopes.prototypes,
-            "log_sharpness": slopes.log_sharpness,
+            "prototypes": gradient.prototypes,
+            "log_sharpness": gradient.log_sharpness,
             "log_scale": np.vdot(by_z, scaled),
         }
         if is_projected:

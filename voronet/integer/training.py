@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voronet.core.labels import one_hot
 from voronet.integer import loss
+from voronet.integer.batches import Batches, SoftRows
 from voronet.integer.freezing import Steps, freeze
-from voronet.integer.lessons import Lessons, SoftRows, one_hot
 from voronet.integer.student import Arrays, Student
 from voronet.support.adam import Adam
 from voronet.support.arrays import chunks
@@ -48,28 +49,28 @@ class Outcome(NamedTuple):
 
 
 def train(
-    student: Student, lessons: Lessons, n_steps: int, rng: np.random.Generator, proceed: Proceed
+    student: Student, batches: Batches, n_steps: int, rng: np.random.Generator, proceed: Proceed
 ) -> Outcome:
     """Train a copy of `student`."""
     student = deepcopy(student)
-    members = one_hot(student.codes, lessons.n_classes)
+    members = one_hot(student.codes, batches.n_classes)
     descent = _Descent(student, n_steps)
 
     def run(learner: Student, until: float, gradients: Callable[[SoftRows], Arrays]) -> None:
         while descent.done < until and proceed(_BATCHES_A_DRAW):
-            rows, shares = lessons.draw(BATCH * _BATCHES_A_DRAW, student.shape.jitter, rng)
+            rows, shares = batches.draw(BATCH * _BATCHES_A_DRAW, student.shape.jitter, rng)
             for at in range(0, len(rows), BATCH):
                 batch = SoftRows(rows[at : at + BATCH], shares[at : at + BATCH])
                 descent.step(learner, gradients(batch))
 
     run(student, _FREE_SHARE, lambda batch: student.gradients(*batch, members))
     steps = freeze(student)
-    last = _moved_onto(steps, student, lessons.draw(BATCH, 0.0, rng).rows)
+    last = _moved_onto(steps, student, batches.draw(BATCH, 0.0, rng).rows)
 
     def by_prototypes(batch: SoftRows) -> Arrays:
         z = steps.coordinates(batch.rows)
-        slopes = loss.slopes(z, last.points, members, last.sharpness, batch.shares)
-        return {"prototypes": slopes.prototypes, "log_sharpness": slopes.log_sharpness}
+        gradient = loss.gradient(z, last.points, members, last.sharpness, batch.shares)
+        return {"prototypes": gradient.prototypes, "log_sharpness": gradient.log_sharpness}
 
     run(last, 1.0, by_prototypes)
     return Outcome(student, steps, last.points, last.sharpness)

@@ -19,11 +19,17 @@ class Fold(NamedTuple):
     training: LabelledRows
     validation: LabelledRows
     predict: Predict
-    teacher_right: np.ndarray  # for each validation row
+    teacher_answers: np.ndarray  # for each validation row
     fair: bool  # whether the teacher has not seen the validation rows
+
+    @property
+    def teacher_right(self) -> np.ndarray:
+        return self.teacher_answers == self.validation.codes
 
 
 def given(teacher: Teacher, table: LabelledRows, validation: LabelledRows) -> list[Fold]:
+    if teacher.validation_answers is not None:
+        return [Fold(table, validation, teacher.predict, teacher.validation_answers, fair=True)]
     return [_fold(table, validation, Refitted(teacher.predict, fair=True))]
 
 
@@ -74,5 +80,5 @@ def _without(teacher: Teacher, table: LabelledRows, held: np.ndarray) -> Fold:
 
 
 def _fold(training: LabelledRows, validation: LabelledRows, teacher: Refitted) -> Fold:
-    right = teacher.predict(validation.rows) == validation.codes
-    return Fold(training, validation, teacher.predict, right, teacher.fair)
+    answers = teacher.predict(validation.rows)
+    return Fold(training, validation, teacher.predict, answers, teacher.fair)

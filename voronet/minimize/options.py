@@ -28,6 +28,7 @@ class MinimizeOptions:
     max_units: int | None = None
     keep_classes: bool = True
     validation: tuple[Any, Any] | None = None
+    teacher: Any = None
     passes: Sequence[str | Pass] | None = None
     random_state: Any = 0
     n_jobs: int | None = None
@@ -51,6 +52,8 @@ class MinimizeOptions:
             raise ValueError("validation must be a pair (X, y)")
         if self.keep == "training" and (self.tolerance is not None or self.validation):
             raise ValueError("tolerance and validation are for keep='accuracy'")
+        if self.teacher is not None and (self.keep == "training" or self.passes is not None):
+            raise ValueError("a teacher is for keep='accuracy', without passes")
         if self.passes is not None:
             _check_passes(self.passes)
             if self.keep == "accuracy" and not self.validation:

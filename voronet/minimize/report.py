@@ -27,6 +27,7 @@ class MinimizeReport:
 
     passes: list[PassRecord] = field(default_factory=list)
     source_accuracy: float | None = None
+    agreement: float | None = None  # with a given teacher, on the validation rows
     optimistic: bool = False  # the source, or the search, has seen the validation rows
     lower_bound: int | None = None  # on the planes of any network that keeps every training row
     bound_reason: str | None = None
@@ -41,7 +42,8 @@ class MinimizeReport:
     def remarks(self) -> list[str]:
         lines = []
         if self.source_accuracy is not None:
-            lines.append(f"The source's accuracy is {self.source_accuracy:.4f}.")
+            source = "source" if self.agreement is None else "teacher"
+            lines.append(f"The {source}'s accuracy is {self.source_accuracy:.4f}.")
         if self.optimistic:
             lines.append(
                 "The estimate is optimistic: the source or the search has seen the validation "
@@ -66,6 +68,8 @@ class MinimizeReport:
             for s in self.passes
         ]
         table = aligned_lines([("pass", "planes", "cells", "links", "accuracy", "seconds"), *rows])
+        if self.agreement is not None:
+            table.append(f"The result's agreement with the teacher is {self.agreement:.4f}.")
         return "\n".join([*table, *self.remarks()])
 
 
@@ -128,6 +132,7 @@ class Frontier(tuple[FrontierPoint, ...]):
             "points": [
                 dict(zip(FrontierPoint._fields[1:], point[1:], strict=True))
                 | {"lost_classes": point.model.report.lost_classes}
+                | {"agreement": point.model.report.agreement}
                 for point in self
             ],
         }
@@ -143,5 +148,9 @@ class Frontier(tuple[FrontierPoint, ...]):
         ]
         last = self[-1].model
         judged = f"Accuracy is judged on {last.summary().judged_on}."
-        table = aligned_lines([(*FrontierPoint._fields[1:], "lost classes"), *rows])
+        lines = [(*FrontierPoint._fields[1:], "lost classes"), *rows]
+        if last.report.agreement is not None:
+            shares = ["agreement", *(f"{p.model.report.agreement:.4f}" for p in self)]
+            lines = [(*line, share) for line, share in zip(lines, shares, strict=True)]
+        table = aligned_lines(lines)
         return "\n".join([*table, judged, *last.report.remarks()])

@@ -59,6 +59,7 @@ def of_choice(choice: Choice, path: PruningPath, table: LabelledRows, held_out: 
         network,
         choice.accuracy,
         source_accuracy=float(path.teacher_right.mean()),
+        agreement=choice.agreement,
         optimistic=optimistic,
         lost_classes=network.classes[checking.lost_classes(network, *table, KEPT_SHARE)].tolist(),
         cut_short=path.restarts.cut_short,

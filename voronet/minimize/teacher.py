@@ -10,9 +10,14 @@ from voronet.core import validation
 from voronet.core.embedding import Embedding
 from voronet.core.labels import class_indices
 from voronet.core.network import Network
+from voronet.core.synthetic import Snap
 from voronet.support.arrays import LabelledRows
 
 Predict = Callable[[np.ndarray], np.ndarray]  # the user's float64 rows to class indices
+
+
+def _as_made(synthetic: np.ndarray, real: np.ndarray) -> np.ndarray:
+    return synthetic
 
 
 class Refitted(NamedTuple):
@@ -35,6 +40,12 @@ class Teacher:
         A network that gives the same answers, if one is at hand.
     build_network
         Makes such a network, which `has_modest_network` if it is small enough to be a result.
+    snap
+        Makes synthetic rows valid.
+    is_given
+        Whether the user named this teacher. Then no other may label rows in its place.
+    validation_answers
+        Its answers for the user's validation rows, if it needs more of them than their features.
     """
 
     predict: Predict
@@ -47,6 +58,9 @@ class Teacher:
     network: Network | None = None
     build_network: Callable[[], Network] | None = None
     has_modest_network: bool = False
+    snap: Snap = _as_made
+    is_given: bool = False
+    validation_answers: np.ndarray | None = None
 
     def exact_network(self) -> Network:
         if self.network is not None:

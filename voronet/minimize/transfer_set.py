@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from voronet.core.embedding import Embedding
+from voronet.core.synthetic import Snap
 from voronet.minimize.settings import TransferSettings
 from voronet.minimize.state.frames import in_float32, to_working, working_rows
 from voronet.minimize.teacher import Predict
@@ -30,6 +31,7 @@ def make_transfer_set(
     table: LabelledRows,
     frame: Embedding,
     predict: Predict,
+    snap: Snap,
     accuracy: float,
     settings: TransferSettings,
     rng: np.random.Generator,
@@ -39,6 +41,7 @@ def make_transfer_set(
 
     `accuracy` is that of `predict`. Where the nearest row in working coordinates is clearly
     better, as it is for features of unlike scales, that labels the synthetic rows instead.
+    With an `accuracy` of 1 it never does.
     """
     checkpoint()
     n, d = table.rows.shape
@@ -63,7 +66,8 @@ def make_transfer_set(
         picks = rng.integers(k, size=(5, len(own)))
         towards, a, b, c, e = (anchors.rows[neighbours[own, pick]] for pick in picks)
         step = settings.mix * (towards - anchors.rows[own]) + jitter * (a - b + c - e)
-        synthetic = anchors.rows[own] + rng.random((len(own), 1)) * step
+        moved = anchors.rows[own] + rng.random((len(own), 1)) * step
+        synthetic = snap(moved, anchors.rows[own])
         working = to_working(frame, synthetic)
         codes = searcher.classify(working) if relabel else predict(synthetic)
         parts.append(in_float32(LabelledRows(working, codes).take(np.isin(codes, real.codes))))

@@ -9,6 +9,7 @@ import numpy as np
 from voronet.core.inputs import Encoded, InputStage
 from voronet.core.network import Network
 from voronet.core.summary import Size
+from voronet.core.synthetic import category_snap
 from voronet.core.validation import FLOAT32, FLOAT64, RowError
 from voronet.rules.rule import Rule
 from voronet.search import Labeller
@@ -99,7 +100,10 @@ class EncodedRule(Rule):
         return self.inner.network()
 
     def teacher(self) -> "Teacher":
-        return self.inner.teacher()
+        teacher = self.inner.teacher()
+        if self.inputs.normalisations:  # a category's features then depend on the whole row
+            return teacher
+        return replace(teacher, snap=category_snap(self.inputs))
 
     def to_onnx(self, dtype: np.dtype, options: "OnnxOptions") -> "onnx.ModelProto":
         from voronet.export.onnx.inputs import prepend_stage

@@ -47,7 +47,8 @@ def most_accurate(path: PruningPath, table: LabelledRows, max_units: int) -> Cho
         return int(np.where(better, hits, -1).argmax()) if better.any() else best
 
     chosen = choose(np.arange(right.shape[1]))
-    return Choice(allowed[chosen].network, corrected_accuracy(right, chosen, choose))
+    accuracy = corrected_accuracy(right, chosen, choose)
+    return Choice(allowed[chosen].network, accuracy, allowed[chosen].agreement)
 
 
 def _search_budget(path: PruningPath, units: int) -> None:
@@ -80,7 +81,7 @@ def smallest(
         for network in path.finish(candidate):
             lost = rare_classes.lost_of(path.protected, network, table)
             if not len(lost) and (max_units is None or network.n_units <= max_units):
-                return Choice(network, _corrected(path, candidate, tolerance))
+                return Choice(network, _corrected(path, candidate, tolerance), candidate.agreement)
     best = min(_within(path, max_units), key=partial(_bound, path))
     nearest_miss = (
         f"the best has {best.network.n_units} units and, for all that {len(best.right):,} "
@@ -96,6 +97,8 @@ def smallest(
     if len(lost):
         raise rare_classes.refusal(limit, teacher.classes[lost], "max_units or tolerance")
     cure = "raise tolerance, or give max_units alone"
+    if teacher.is_given and path.is_cross_validated:
+        cure = f"if the teacher has seen these rows, give new ones as validation; or {cure}"
     raise ValueError(
         f"no network {limit}was shown to lose at most {tolerance:g} of accuracy; {nearest_miss}; "
         + ("allow more time" if path.restarts.cut_short else cure)
@@ -162,7 +165,7 @@ def frontier(path: PruningPath) -> list[Choice]:
     for i in _record_holders(path):
         accuracy = corrected_accuracy(right, i, partial(_most_right, right[: i + 1]))
         if not choices or accuracy > choices[-1].accuracy:
-            choices.append(Choice(candidates[i].network, accuracy))
+            choices.append(Choice(candidates[i].network, accuracy, candidates[i].agreement))
     return choices
 
 

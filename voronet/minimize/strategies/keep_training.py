@@ -129,6 +129,7 @@ class _Portfolio:
             problem.table,
             problem.frame,
             problem.teacher.predict,
+            problem.teacher.snap,
             1,
             problem.settings.transfer,
             restarts.rng,

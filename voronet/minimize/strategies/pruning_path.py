@@ -31,6 +31,7 @@ class Candidate(NamedTuple):
     network: Network  # the largest of them
     right: np.ndarray
     students: Sequence[StudentNetwork] = ()
+    agreement: float | None = None  # with a given teacher
 
     @property
     def fidelity(self) -> float:
@@ -44,6 +45,7 @@ class Candidate(NamedTuple):
 class Choice(NamedTuple):
     network: Network
     accuracy: float  # which allows for its having been chosen
+    agreement: float | None = None  # with a given teacher, on the validation rows
 
 
 class PruningPath:
@@ -81,8 +83,15 @@ class PruningPath:
         pairs = zip(networks, self.folds, strict=True)
         right = np.concatenate([checking.surely_right(n, *fold.validation) for n, fold in pairs])
         largest = max(networks, key=self.problem.size)
-        self.candidates.append(Candidate(largest, right, students))
+        self.candidates.append(Candidate(largest, right, students, self._agreement(networks)))
         return self.candidates[-1]
+
+    def _agreement(self, networks: list[Network]) -> float | None:
+        if not self.problem.teacher.is_given:
+            return None
+        pairs = zip(networks, self.folds, strict=True)
+        same = [checking.answers(n, f.validation.rows) == f.teacher_answers for n, f in pairs]
+        return float(np.concatenate(same).mean())
 
     def add_trees(self, most_units: int) -> None:
         """Decision trees, for a search that was stopped before it had a result."""
@@ -181,9 +190,11 @@ class PruningPath:
 
     def _training_set(self, table: LabelledRows, predict: Predict) -> TrainingSet:
         frame = self.problem.frame
-        accuracy = float(self.teacher_right.mean())
+        teacher = self.problem.teacher
+        accuracy = 1 if teacher.is_given else float(self.teacher_right.mean())
         settings = self.problem.settings.transfer
-        transfer = make_transfer_set(table, frame, predict, accuracy, settings, self.restarts.rng)
+        rng = self.restarts.rng
+        transfer = make_transfer_set(table, frame, predict, teacher.snap, accuracy, settings, rng)
         if transfer.relabelled:
             self.recorder.note(RELABELLED)
         return TrainingSet(in_float32(working_rows(frame, table)), transfer.table, self.protected)

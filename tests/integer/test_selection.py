@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from voronet.core.integer_codebook import IntegerCodebook
-from voronet.integer.judging import Marks, accuracy_of_choosing, calibrated_sharpness
+from voronet.integer.selection import RowResults, accuracy_of_choosing, calibrated_sharpness
 from voronet.support.arrays import LabelledRows
 
 
@@ -11,7 +11,7 @@ def test_the_luck_of_the_best_of_many_guessers_is_not_stated():
     stated, luckiest = [], []
     for _ in range(10):
         right = rng.random((40, 100)) < 0.5
-        stated.append(accuracy_of_choosing([Marks(row, 1.0 - row) for row in right], rng))
+        stated.append(accuracy_of_choosing([RowResults(row, 1.0 - row) for row in right], rng))
         luckiest.append(right.mean(axis=1).max())
     assert np.mean(luckiest) > 0.59
     assert np.mean(stated) == pytest.approx(0.5, abs=0.025)

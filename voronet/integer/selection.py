@@ -5,22 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from voronet.core.integer_codebook import IntegerCodebook
+from voronet.core.labels import one_hot
 from voronet.integer import loss
-from voronet.integer.lessons import one_hot
 from voronet.integer.training import Outcome
 from voronet.support.arrays import LabelledRows, chunks
 
 _RESAMPLES = 200
 
 
-class Marks(NamedTuple):
+class RowResults(NamedTuple):
     """A candidate's result for each held-out row."""
 
     right: np.ndarray
     brier: np.ndarray  # ranks candidates with less noise than their errors do
 
 
-def mark(outcome: Outcome, held: LabelledRows, n_classes: int) -> Marks:
+def validate(outcome: Outcome, held: LabelledRows, n_classes: int) -> RowResults:
     codes = outcome.student.codes
     members = one_hot(codes, n_classes)
     right = np.empty(len(held.rows), bool)
@@ -31,17 +31,17 @@ def mark(outcome: Outcome, held: LabelledRows, n_classes: int) -> Marks:
         right[part] = codes[shared.logits.argmax(axis=0)] == held.codes[part]
         gaps = shared.probabilities.T - one_hot(held.codes[part], n_classes)
         brier[part] = np.square(gaps).sum(axis=1)
-    return Marks(right, brier)
+    return RowResults(right, brier)
 
 
-def accuracy_of_choosing(candidates: list[Marks], rng: np.random.Generator) -> float:
+def accuracy_of_choosing(candidates: list[RowResults], rng: np.random.Generator) -> float:
     """The accuracy of the candidate with the best Brier score, without the luck of being chosen.
 
     This is the bootstrap bias correction of Tsamardinos, Greasidou and Borboudakis (2018): choose
     on a resample of the rows, and measure on the rows that it left out.
     """
-    right = np.array([marks.right for marks in candidates])
-    brier = np.array([marks.brier for marks in candidates])
+    right = np.array([results.right for results in candidates])
+    brier = np.array([results.brier for results in candidates])
     n = right.shape[1]
     hits = tries = 0
     for _ in range(_RESAMPLES):

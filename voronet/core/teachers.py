@@ -6,13 +6,42 @@ from typing import Any
 import numpy as np
 
 from voronet.core import frames
-from voronet.core.inputs import Numeric
 from voronet.core.inputs.cells import cut
-from voronet.core.labels import class_indices
-from voronet.core.validation import as_labels
-from voronet.fitting.table import RawTable, as_array
-from voronet.integer import teaching
-from voronet.support.arrays import row_hashes
+from voronet.core.labels import class_indices, find_classes, one_hot
+from voronet.core.precision import NO_CLASS
+from voronet.core.synthetic import NumberFeature
+from voronet.core.validation import as_labels, as_table
+from voronet.support.arrays import chunks, row_hashes
+
+Oracle = Callable[[np.ndarray], Any]  # rows -> probabilities (rows, classes), or labels (rows,)
+
+_VALUES_A_CALL = 1 << 21
+
+
+def ask(teacher: Oracle, rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """The teacher's probabilities (rows, classes), or 1 for its label if it gives those."""
+    parts = chunks(len(rows), rows.shape[1] + len(classes), _VALUES_A_CALL)
+    return np.vstack([_as_shares(teacher(rows[p]), len(rows[p]), classes) for p in parts])
+
+
+def _as_shares(given: Any, n: int, classes: np.ndarray) -> np.ndarray:
+    answers = np.asarray(given)
+    if answers.shape == (n,):
+        codes = find_classes(answers, classes)
+        if (codes == NO_CLASS).any():
+            unknown = answers[codes == NO_CLASS].tolist()[0]
+            raise ValueError(f"the teacher gave the label {unknown!r}, which is not a known class")
+        return one_hot(codes, len(classes))
+    if answers.shape != (n, len(classes)):
+        raise ValueError(
+            f"the teacher must give labels of shape ({n},) or probabilities of shape "
+            f"({n}, {len(classes)}), not shape {answers.shape}"
+        )
+    shares = answers.astype(np.float32)
+    totals = shares.sum(axis=1, keepdims=True)
+    if not ((shares >= 0).all() and np.isfinite(totals).all() and totals.all()):
+        raise ValueError("the teacher's probabilities must be finite, at least 0, and not all 0")
+    return shares / totals
 
 
 class GivenTeacher:
@@ -44,37 +73,31 @@ class GivenTeacher:
         def oracle(numbers: np.ndarray) -> np.ndarray:
             return self._sorted_answers(_take(table, numbers[:, 0]))
 
-        return teaching.ask(oracle, rows[:, None], self.classes).argmax(axis=1)
+        return ask(oracle, rows[:, None], self.classes).argmax(axis=1)
 
     def oracle(
-        self, table: RawTable, features: np.ndarray, origins: np.ndarray, is_encoded: bool
-    ) -> teaching.Oracle:
+        self, features: np.ndarray, origins: np.ndarray, numbers: dict[int, NumberFeature]
+    ) -> Oracle:
         """The teacher as a function of features. `features` are those of the rows `origins` of X.
 
-        A synthetic row has the categories of a real one, which lends it all but its numbers.
+        A synthetic row has the categories of a real one, which lends it all but its `numbers`.
+        Those go by their columns' places in X.
         """
-        place_of = dict(zip(table.slots, table.used, strict=True))
-        numbers = {
-            place_of[part.column]: start if is_encoded else part.column
-            for part, start in table.stage.placed_parts()
-            if isinstance(part, Numeric)
-        }
-        flags = np.setdiff1d(np.arange(features.shape[1]), list(numbers.values()))
+        flags = np.setdiff1d(np.arange(features.shape[1]), [n.feature for n in numbers.values()])
         same = {key: row for row, key in enumerate(_keys(features))}
         alike = {key: row for row, key in enumerate(_keys(features[:, flags]))}
 
-        def ask(rows: np.ndarray) -> np.ndarray:
+        def answer(rows: np.ndarray) -> np.ndarray:
             keys = zip(_keys(rows), _keys(rows[:, flags]), strict=True)
             donors = np.array([same.get(key, alike.get(kind, 0)) for key, kind in keys])
             raw = _take(self._X, origins[donors])
-            for place, feature in numbers.items():
-                is_new = rows[:, feature] != features[donors, feature]
-                if len(table.plans[place].parts) > 1:  # the next feature flags a missing cell
-                    is_new &= rows[:, feature + 1] == 0
-                raw = _with_numbers(raw, place, is_new, rows[is_new, feature])
+            for place, number in numbers.items():
+                values = rows[:, number.feature]
+                is_new = (values != features[donors, number.feature]) & number.is_present(rows)
+                raw = _with_numbers(raw, place, is_new, values[is_new])
             return self._sorted_answers(raw)
 
-        return ask
+        return answer
 
 
 def _keys(rows: np.ndarray) -> list[int]:
@@ -84,8 +107,9 @@ def _keys(rows: np.ndarray) -> list[int]:
 def _as_table(X: Any) -> Any:
     if frames.is_frame(X):
         return frames.select_features(X, None)
-    table = as_array(X)
-    return table.astype(object) if table.dtype.kind == "U" else table  # room for longer numbers
+    table = as_table(X)
+    # An array of text would hold a list's numbers as text too, and has no room for longer ones.
+    return np.array(X, object) if table.dtype.kind == "U" else table
 
 
 def _answering(teacher: Any, has_classes: bool, first_row: Any) -> Callable[[Any], Any]:
