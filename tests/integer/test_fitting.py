@@ -62,6 +62,22 @@ def test_awkward_features_need_no_preparation(spoil):
     assert accuracy(book, spoil(fresh), due) > 0.94
 
 
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda z: np.exp(3 * z),
+        lambda z: np.where(z[:, 1:] > 1.6, -1e9, z),
+        lambda z: np.where(z[:, 1:] > 1.6, -32768, np.rint(30 * z)).astype(np.int16),
+    ],
+    ids=["log-normal", "no-data floats", "no-data int16"],
+)
+def test_far_tails_do_not_drown_the_middle_of_a_feature(spoil):
+    z = np.random.default_rng(0).normal(size=(2600, 2))
+    rows, codes = spoil(z), (z[:, 0] > 0).astype(int)
+    book = fit_within(rows[:600], codes[:600], TWO, 600, **QUICK).book
+    assert accuracy(book, rows[600:], codes[600:]) > 0.93
+
+
 def test_a_table_wider_than_it_is_long_cannot_overflow():
     rng = np.random.default_rng(0)
     codes = np.arange(200) % 2

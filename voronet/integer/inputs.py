@@ -18,6 +18,8 @@ from voronet.support.arrays import thinned
 _SAMPLE_VALUES = 4_000_000
 _BULK_BITS = 10  # the bulk of a feature reaches about 2**10, which leaves 32 times that for tails
 _FEWEST_LEVELS = 64  # that a shared exponent must leave to the bulk of each feature
+_CORE_TAIL = 0.2
+_FAR = 16  # tails that reach so many times further than the core would drown it
 
 
 class Bulk(NamedTuple):
@@ -27,10 +29,13 @@ class Bulk(NamedTuple):
     reach: np.ndarray
 
 
+def _sample(rows: np.ndarray) -> np.ndarray:
+    return thinned(rows, max(1000, _SAMPLE_VALUES // rows.shape[1])).astype(np.float64)
+
+
 def find_bulk(rows: np.ndarray, tail: float) -> Bulk:
     """The interval that leaves out a share `tail` of the rows at each end."""
-    sample = thinned(rows, max(1000, _SAMPLE_VALUES // rows.shape[1])).astype(np.float64)
-    low, high = np.quantile(sample, [tail, 1 - tail], axis=0)
+    low, high = np.quantile(_sample(rows), [tail, 1 - tail], axis=0)
     centre = (low + high) / 2
     reach = (high - low) / 2
     for feature in np.flatnonzero(reach == 0):  # mostly one value: go by the rows that differ
@@ -38,6 +43,18 @@ def find_bulk(rows: np.ndarray, tail: float) -> Bulk:
         if gaps.any():
             reach[feature] = np.median(gaps[gaps > 0])
     return Bulk(centre, reach)
+
+
+def without_far_tails(rows: np.ndarray, bulk: Bulk) -> Bulk:
+    """`bulk`, narrowed to the middle three fifths of each feature whose tails are far beyond them.
+
+    Such are a log-normal feature, and one with a no-data value. One that rests on a single value,
+    as a blank pixel does, has its detail in the tail and is left alone.
+    """
+    low, median, high = np.quantile(_sample(rows), [_CORE_TAIL, 0.5, 1 - _CORE_TAIL], axis=0)
+    reach = (high - low) / 2
+    is_far = (low < median) & (median < high) & (bulk.reach > _FAR * reach)
+    return Bulk(np.where(is_far, low + reach, bulk.centre), np.where(is_far, reach, bulk.reach))
 
 
 def choose_rounding(rows: np.ndarray) -> Rounding | None:
@@ -48,10 +65,12 @@ def choose_rounding(rows: np.ndarray) -> Rounding | None:
     if largest > float(np.finfo(FLOAT32).max):
         raise ValueError(f"an integer model takes float32, and {largest:g} is beyond it; rescale X")
     zero = np.zeros(1, np.int32)
-    bulk = find_bulk(rows, 0.01)
+    wide = find_bulk(rows, 0.01)
+    core = without_far_tails(rows, wide)
+    bulk = Bulk(core.centre, np.minimum(wide.reach, _FAR * core.reach))
     varies = bulk.reach > 0
     shared = _exponents(np.array([largest]), INT16.itemsize * 8 - 2)
-    is_fine = np.ldexp(2 * bulk.reach, shared) >= _FEWEST_LEVELS
+    is_fine = np.ldexp(2 * core.reach, shared) >= _FEWEST_LEVELS
     is_exact = ~(np.ldexp(thinned(rows, 10_000).astype(np.float64), shared) % 1).any(axis=0)
     if (is_fine | is_exact | ~varies).all():
         return Rounding(shared, zero)

@@ -10,7 +10,7 @@ import numpy as np
 
 from voronet.integer.batches import Batches
 from voronet.integer.ensemble import taught_by_ensemble
-from voronet.integer.inputs import Bulk, find_bulk
+from voronet.integer.inputs import Bulk, find_bulk, without_far_tails
 from voronet.integer.selection import RowResults, validate
 from voronet.integer.shapes import TAILS, Shape, ShapeSpace
 from voronet.integer.starts import start
@@ -125,7 +125,10 @@ class ShapeSearch:
 
     def _bulk(self, tail: float | None) -> Bulk:
         if tail not in self._bulks:
-            self._bulks[tail] = find_bulk(self.batches.rows, tail or TAILS[1])
+            rows = self.batches.rows
+            bulk = find_bulk(rows, tail or TAILS[1])
+            # The other shapes keep the tails, in case the classes differ there.
+            self._bulks[tail] = without_far_tails(rows, bulk) if tail == TAILS[-1] else bulk
         return self._bulks[tail]
 
     def _attempt(self, student: Student, length: int, batches: Batches) -> Attempt:
