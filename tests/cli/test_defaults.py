@@ -79,11 +79,12 @@ def test_the_rows_of_a_workbook_stay_in_step(cli, model):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")
-def test_a_stray_far_cell_is_refused_in_little_memory(cli):
+@pytest.mark.parametrize("column", [100, 16_384])  # within and beyond the reader's own limit
+def test_a_stray_far_cell_is_refused_in_little_memory(cli, column):
     book = openpyxl.Workbook()
     for row in [["x", "k"], [0, "a"], [1, "b"]]:
         book.active.append(row)
-    book.active.cell(990_000, 100, "note")  # a rectangle of 3 GB
+    book.active.cell(990_000, column, "note")  # a rectangle of 3 GB or more
     book.save("t.xlsx")
     script = 'ulimit -c 0; ulimit -v 2000000; OPENBLAS_NUM_THREADS=1 "$0" -m voronet compile t.xlsx'
     done = subprocess.run(["sh", "-c", script, sys.executable], capture_output=True, text=True)

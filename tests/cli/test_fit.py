@@ -168,3 +168,55 @@ def test_a_quantiser_of_an_unlabelled_table(cli):
     assert sorted(voronet.load("q.vnet").codebook.points.tolist()) == [[0, 1], [9, 1]]
     assert cli.labels("q.vnet t.csv") in (list("0011"), list("1100"))
     assert "4 distinct rows" in cli.refusal("quantize t.csv")
+
+
+@pytest.mark.parametrize("space", ["", " "])
+def test_spaces_and_accents_read_alike_in_files_python_and_onnx(cli, space):
+    import onnxruntime
+
+    rows = [[space + city] for city in ["Köln", "Oslo", "?"] * 6]
+    model = voronet.fit(rows, ["a", "b", "c"] * 6, n_jobs=1)
+    cells = ["Köln", " Köln", "Ko\u0308ln", "Oslo", " Oslo", "?", " ?", " NA"]
+    expected = list("aaabbccc")
+    assert model.predict([[cell] for cell in cells]).tolist() == expected
+    assert model.predict([["  Köln "], ["Oslo\t"], [" "]]).tolist() == list("abc")
+    session = onnxruntime.InferenceSession(model.to_onnx().SerializeToString())
+    assert session.run(["label"], {"x0": np.array(cells, object)[:, None]})[0].tolist() == expected
+    model.save("m.vnet")
+    write("q.csv", [[cell] for cell in cells], names="city")
+    result = cli.run("predict m.vnet q.csv --header 1")
+    assert result.stdout.split()[1:] == expected
+    assert not result.stderr
+
+
+def test_a_converted_pipeline_reads_a_file_as_it_reads_the_frame(cli):
+    import pandas as pd
+    from sklearn.compose import make_column_transformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder
+
+    Path("t.csv").write_text("age,job\n1, clerk\nNA, cook\n1,NA\n1,?\n3, cook\n")
+    frame = pd.read_csv("t.csv")
+    encoder = OneHotEncoder(handle_unknown="ignore")
+    columns = make_column_transformer((SimpleImputer(), ["age"]), (encoder, ["job"]))
+    source = make_pipeline(columns, KNeighborsClassifier(1)).fit(frame, list("abcde"))
+    voronet.convert(source).save("m.vnet")
+    assert cli.run("predict m.vnet t.csv").stdout.split()[1:] == list("abcde")
+
+
+def test_a_code_that_has_lost_its_zeros_gets_a_warning(cli):
+    table = pa.table({"zip": ["007", "010"] * 6})
+    voronet.fit(table, ["a", "b"] * 6, n_jobs=1).save("m.vnet")
+    Path("q.csv").write_text("zip\n007\n10.0\n")
+    assert "'10.0' looks like '010'" in cli.run("predict m.vnet q.csv").stderr
+
+
+@pytest.mark.parametrize("classes", [["p", "q"], ["no", "yes"]])
+def test_a_last_column_of_categories_is_not_taken_for_labels(cli, classes):
+    table = pa.table({"age": [30, 30, 40, 40] * 3, "member": ["no", "yes"] * 6})
+    voronet.fit(table, classes * 6, n_jobs=1).save("m.vnet")
+    Path("q.csv").write_text("1,30,no\n2,30,yes\n")
+    assert "3 columns, but the model takes 2" in cli.refusal("predict m.vnet q.csv")
+    assert cli.labels("m.vnet q.csv --ignore 1") == classes

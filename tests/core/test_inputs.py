@@ -145,3 +145,9 @@ def test_a_frontier_takes_raw_validation_rows():
     model = voronet.compile(STAGE.transform(rows), labels).with_inputs(STAGE)
     best = model.frontier(rows, labels, validation=(ROWS, labels[:4]), n_jobs=1)[-1]
     assert best.model.predict(ROWS).tolist() == labels[:4]
+
+
+def test_a_mixture_of_categories_decodes_to_its_largest_share():
+    stage = InputStage([Categorical.one_hot(0, ["a", "b", "c"])], 1)
+    shares = np.array([[0.3, 0.4, 0.3], [0.1, 0.2, 0.1], [0, 0, 1]])
+    assert stage.decode(shares).tolist() == [["b"], [None], ["c"]]

@@ -144,3 +144,15 @@ def test_copies_go_but_rows_that_repeat_by_chance_stay():
     assert kept(np.tile(measured, (10, 1)), np.tile(codes, 10)).tolist() == list(range(N))
     coarse = rng.integers(3, size=(N, 2))
     assert len(kept(coarse, coarse.sum(axis=1))) == N
+
+
+def test_text_ids_and_dates_are_left_out_even_if_some_repeat():
+    X = pd.DataFrame(
+        {
+            "Individual ID": [f"N{k % 120}" for k in range(N)],
+            "laid": [f"2007-11-{1 + k % 20:02}" for k in range(N)],
+            "site id": ["a", "b"] * (N // 2),
+        }
+    )
+    assert uses(read(X)) == {"Individual ID": "left out", "laid": "left out", "site id": "category"}
+    assert set(uses(read(X, include=["Individual ID", "laid"])).values()) == {"category"}

@@ -200,7 +200,9 @@ def test_columns_go_by_name_in_any_case_or_by_number():
 
 def test_a_model_finds_its_columns():
     def chosen(content, names=("x", "y")):
-        model = SimpleNamespace(feature_names=names, n_features=2, classes=np.array([7, 8]))
+        model = SimpleNamespace(
+            feature_names=names, n_features=2, classes=np.array([7, 8]), inputs=None
+        )
         Path("t.csv").write_text(content)
         with open_table("t.csv") as table:
             return columns.for_model(table, model)

@@ -7,14 +7,18 @@ RNG = np.random.default_rng(0)
 SPARSE = RNG.choice(900_000, 200, replace=False) + 100_000
 
 
-@pytest.mark.parametrize("name", ["id", "customer_id", "PassengerId", "ID1", "Sample code number"])
+@pytest.mark.parametrize(
+    "name", ["id", "customer_id", "PassengerId", "ID1", "Sample code number", "patient"]
+)
 def test_a_name_marks_numbers_that_seldom_repeat(name):
     assert id_evidence(name, np.r_[SPARSE, SPARSE[:15]])
     assert not id_evidence(name, SPARSE % 5)
     assert not id_evidence(name, SPARSE + 0.5)
 
 
-@pytest.mark.parametrize("name", ["grams", "humid", "acid", "heat index", "number of staff", None])
+@pytest.mark.parametrize(
+    "name", ["grams", "humid", "acid", "heat index", "number of staff", "patient weight", None]
+)
 def test_distinct_whole_numbers_alone_are_no_id(name):
     assert not id_evidence(name, SPARSE)
     assert not id_evidence(name, np.sort(SPARSE))

@@ -9,8 +9,8 @@ import numpy as np
 import voronet
 from voronet.cli import doubts
 from voronet.cli.training import Splits, training_options
-from voronet.fitting.reading import MISSING_MARKS
 from voronet.io.tables import TableFile, columns, open_table
+from voronet.io.tables.cells import MISSING_MARKS
 from voronet.io.tables.dataset import Dataset, read_raw_dataset
 from voronet.io.tables.raw import as_integers
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from voronet.core.inputs import Categorical, Numeric
 from voronet.fitting.reading import Cells
-from voronet.support.identifiers import id_evidence
+from voronet.support.identifiers import id_evidence, is_named_id
 
 NUMBER, CATEGORY, LEFT_OUT = "number", "category", "left out"
 
@@ -18,6 +18,7 @@ _MOST_INCLUDED = 2000  # the same, in a column that the user has asked for
 _RARE_SHARE = 0.005  # of the rows, between the two bounds below
 _RARE_ROWS = (2, 10)
 _LEAST_COVERED = 0.2  # the share of a column's cells whose category must get a feature
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?")  # ISO 8601
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,18 @@ def plan_column(
         return ColumnPlan(cells.name, LEFT_OUT, "constant", is_constant=True)
     usual = int(np.clip(_RARE_SHARE * len(is_missing), *_RARE_ROWS))
     missing = int(is_missing.sum())
+    name = cells.name if isinstance(cells.name, str) else None
+    if cells.words is not None and not (is_included or as_category):
+        # The few ids or days that repeat would find each other across folds, and never come again.
+        if is_named_id(name, present):
+            why = "an id: it is named like one, and its values seldom repeat"
+            return ColumnPlan(cells.name, LEFT_OUT, why)
+        if all(_DATE.fullmatch(word.strip()) for word in cells.words):
+            return ColumnPlan(cells.name, LEFT_OUT, "dates")
     if cells.words is not None or as_category:
         most = min(_MOST_INCLUDED if is_included else _MOST_CATEGORIES, most_features)
         fewest = 1 if is_included else usual
         return _categories(cells, place, present, missing, fewest, most, is_included or as_category)
-    name = cells.name if isinstance(cells.name, str) else None
     if not is_included and (evidence := id_evidence(name, present, cells.is_first)):
         return ColumnPlan(cells.name, LEFT_OUT, f"an id: {evidence}")
     fill = float(np.quantile(present, 0.5, method="lower"))

@@ -10,10 +10,8 @@ from voronet.core.inputs.cells import cut, is_missing
 from voronet.core.labels import identity
 from voronet.core.precision import LARGEST_VALUE
 from voronet.core.validation import RowError
-from voronet.io.tables.cells import looks_numeric, quoted
+from voronet.io.tables.cells import MISSING_MARKS, looks_numeric, quoted
 from voronet.io.tables.numerals import Numerals
-
-MISSING_MARKS = ("NA", "?", "NaN", "nan")
 
 # Words among numbers are slips if they are very few, or if the numbers are measurements.
 _STRAY_ROWS = 2

@@ -13,8 +13,8 @@ from voronet.core import frames, validation
 from voronet.core.inputs import InputStage, Numeric
 from voronet.core.inputs.cells import is_missing, raw_columns
 from voronet.fitting.columns import LEFT_OUT, ColumnPlan, plan_column
-from voronet.fitting.reading import MISSING_MARKS, Cells, is_readable, read_column
-from voronet.io.tables.cells import listing
+from voronet.fitting.reading import Cells, is_readable, read_column
+from voronet.io.tables.cells import MISSING_MARKS, listing
 
 _MOST_VALUES = 130_000_000  # rows times features, beyond which more categories are pooled
 _FEWEST_CATEGORIES = 8

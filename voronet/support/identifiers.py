@@ -6,6 +6,7 @@ import numpy as np
 
 _SURE_WORDS = {"id", "ids", "identifier", "uid", "pk", "rowid", "rownames", "unnamed"}
 _LIKELY_LAST_WORDS = {"code", "idx", "key", "no", "nr", "number", "row", "serial"}
+_SUBJECTS = {"account", "case", "customer", "participant", "patient", "sample", "subject", "user"}
 _FEWEST_NAMED = 5  # rows
 _FEWEST_UNNAMED = 20
 _GLANCE = 64  # rows, which rule out most columns
@@ -28,8 +29,7 @@ def id_evidence(name: str | None, values: np.ndarray, leading: bool = False) -> 
     n = len(values)
     if n < _FEWEST_NAMED or (values[:_GLANCE] % 1).any():
         return None
-    share = _share_that_name_needs(name or "")
-    if share and len(np.unique(values)) > share * n and not (values % 1).any():
+    if is_named_id(name, values) and not (values % 1).any():
         return "it is named like an id, and its whole numbers seldom repeat"
     if n < _FEWEST_UNNAMED or 2 * len(np.unique(values[:_GLANCE])) <= min(n, _GLANCE):
         return None
@@ -48,11 +48,19 @@ def id_evidence(name: str | None, values: np.ndarray, leading: bool = False) -> 
     return None
 
 
+def is_named_id(name: str | None, values: np.ndarray) -> bool:
+    """Whether a column is named like an id, and its values repeat seldom enough for that name."""
+    share = _share_that_name_needs(name or "")
+    if share is None or len(values) < _FEWEST_NAMED:
+        return False
+    return len(np.unique(values)) > share * len(values)
+
+
 def _share_that_name_needs(name: str) -> float | None:
     """The share of distinct values above which a column of this name is an id."""
     words = [word.lower() for word in re.findall(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+", name)]
     if words and _SURE_WORDS.intersection([words[0], words[-1]]):
         return 0.5
-    if words == ["index"] or _LIKELY_LAST_WORDS.intersection(words[-1:]):
+    if " ".join(words) in {"index", *_SUBJECTS} or _LIKELY_LAST_WORDS.intersection(words[-1:]):
         return 0.9
     return None

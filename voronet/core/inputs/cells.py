@@ -1,5 +1,6 @@
 """Raw columns of any library, read as floats: a number, a category's index, or NaN if missing."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -50,6 +51,30 @@ def _as_number(cell: Any) -> float | None:
         return _TRUTHS.get(cell.strip().lower()) if isinstance(cell, str) else None
 
 
+def bare(text: str) -> str:
+    """Text without spaces around it, and with composed accents."""
+    return identity(text.strip())
+
+
+def text_values(categories: Sequence[str], marks: Sequence[str]) -> dict[str, float]:
+    """Each category's index, and NaN for text that is missing.
+
+    With `marks` the text was typed, and readers of files differ in what they make of it: one keeps
+    the space after a comma, another drops it. The usual other spellings then count too.
+    """
+    exact = dict.fromkeys(("", *marks), np.nan)
+    exact |= {category: float(index) for index, category in enumerate(categories)}
+    if not marks:
+        return exact
+    others = {
+        space + unicodedata.normalize(form, text.strip()): value
+        for text, value in exact.items()
+        for form in ("NFC", "NFD")
+        for space in ("", " ")
+    }
+    return others | exact
+
+
 class _Memo(dict[Any, float]):
     def __init__(self, read: Callable[[Any], float]) -> None:
         self._read = read
@@ -64,8 +89,8 @@ class ColumnReader:
 
     def __init__(self, name: str | int, categories: Sequence[str], marks: Sequence[str]) -> None:
         self._name = name
-        self._known = dict.fromkeys(("", *marks), np.nan)
-        self._known |= {category: float(index) for index, category in enumerate(categories)}
+        self._known = text_values(categories, marks)
+        self._is_typed = bool(marks)
         self._is_text = bool(categories)
         # A parser of files may have taken the category "007" for 7, or "true" for True.
         self._spellings: dict[float | None, list[str]] = {}
@@ -96,6 +121,8 @@ class ColumnReader:
             cell = cell.decode(errors="replace")
         if isinstance(cell, str) and cell in self._known:
             return self._known[cell]
+        if isinstance(cell, str) and self._is_typed and bare(cell) in self._known:
+            return self._known[bare(cell)]
         if isinstance(cell, list | dict | set | np.ndarray):
             raise ValueError(f"{cell!r} is neither text nor a number")
         if is_missing(cell):

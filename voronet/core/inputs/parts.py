@@ -128,6 +128,11 @@ class Categorical:
 
     def nearest_entries(self, features: np.ndarray) -> np.ndarray:
         """For rows (n, width), the entry that gives the most similar features."""
+        if self.width > 1 and np.isin(np.nan_to_num(self.values), (0, 1)).all():
+            # A prototype holds shares of categories, and entries of all 0 have the rest.
+            rest = 1 - features.sum(axis=1, keepdims=True)
+            shares = np.where(self.values == 0, rest, self.values * features[:, self.slots])
+            return np.nanargmax(shares, axis=1)
         changes = self.values * (self.values - 2 * features[:, self.slots])
         return np.nanargmin(changes, axis=1)
 

@@ -28,7 +28,8 @@ class InputStage:
     parts : sequence of Numeric and Categorical
         Each reads one of the `n_columns` raw columns, which may have `names`.
     marks : sequence of str
-        Text that stands for a missing cell, as None, NaN, NA and "" always do.
+        Text that stands for a missing cell, as None, NaN, NA and "" always do. If there are any,
+        spaces around a cell and the Unicode form of its accents make no other category.
     vocabularies : dict
         The categories of each column of text, by its number.
     width : int

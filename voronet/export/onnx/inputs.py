@@ -11,7 +11,7 @@ import onnx
 from onnx import helper
 
 from voronet.core.inputs import Categorical, InputStage, Normalisation, Numeric
-from voronet.core.inputs.cells import UNKNOWN
+from voronet.core.inputs.cells import UNKNOWN, text_values
 from voronet.core.inputs.parts import SHORTEST_NORM
 from voronet.core.summary import Summary
 from voronet.export.onnx import metadata, names
@@ -87,8 +87,7 @@ def _cells(g: Graph, stage: InputStage, column: int, given: str, dtype: np.dtype
     """One input as `InputStage.pieces` reads it."""
     if column not in stage.vocabularies:
         return given
-    known = dict.fromkeys(("", *stage.marks), np.nan)
-    known |= {text: float(index) for index, text in enumerate(stage.vocabularies[column])}
+    known = text_values(stage.vocabularies[column], stage.marks)
     table = {"keys_strings": list(known), "values_floats": list(known.values())}
     return g.cast(g.LabelEncoder(given, domain=_ML, default_float=UNKNOWN, **table), dtype)
 

@@ -1,5 +1,6 @@
 """Categories that were typed in more than one way."""
 
+import re
 import warnings
 from collections.abc import Iterable
 
@@ -7,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from voronet.core.inputs.cells import bare
 from voronet.core.labels import identity
 from voronet.io.tables.cells import quoted
 from voronet.io.tables.labels import likeness, rare_lookalikes
@@ -27,34 +29,41 @@ def usual_categories(cells: pa.ChunkedArray) -> list[str]:
     return list({identity(text): text for text in rarest_first}.values())
 
 
-class Speller:
-    """Spells a column's cells as its `categories`, where Unicode holds the two equal.
+def _likeness(text: str) -> str:
+    """Also what 007, 7 and 7.0 share: a spreadsheet or a data frame turns one into another."""
+    whole = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", text)
+    return whole[1] if whole else likeness(text)
 
-    A cell that differs from one in case, spacing or a full stop may be meant to, so it stays.
+
+class Speller:
+    """Spells a column's cells as its `categories`, but for Unicode's form and spaces around them.
+
+    A cell that differs from one in case, spacing, a full stop or the zeros of a whole number may
+    be meant to, so it stays.
     """
 
     def __init__(self, table: TableFile, column: int, categories: Iterable[str]) -> None:
         self._table = table
         self.column = column
-        self._known = set(categories)
-        self._equal = {identity(text): text for text in self._known}
-        self._alike = {likeness(text): text for text in sorted(self._known)}
+        self.known = set(categories)
+        self._equal = {bare(text): text for text in sorted(self.known)}
+        self._alike = {_likeness(text): text for text in sorted(self.known)}
         self._warnings = 0
 
     def respelt(self, cells: pa.Array, rows: np.ndarray) -> pa.Array:
-        if not (self._known and pa.types.is_string(cells.type)):
+        if not (self.known and pa.types.is_string(cells.type)):
             return cells
         coded = cells.dictionary_encode()
         texts = coded.dictionary.to_pylist()
         for place, text in enumerate(texts):
-            if text in self._known:
+            if text in self.known:
                 continue
-            if usual := self._equal.get(identity(text)):
+            if usual := self._equal.get(bare(text)):
                 texts[place] = usual
-            elif (usual := self._alike.get(likeness(text))) and self._warnings < _MOST_WARNINGS:
+            elif (usual := self._alike.get(_likeness(text))) and self._warnings < _MOST_WARNINGS:
                 row = rows[pc.index(cells, text).as_py()]
                 problem = f"{quoted(text)} looks like {quoted(usual)}, but is another category"
                 warnings.warn(self._table.describe(problem, row, self.column), stacklevel=1)
-                self._known.add(text)
+                self.known.add(text)
                 self._warnings += 1
         return pa.array(texts, pa.string()).take(coded.indices)

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 Record = tuple[int, list[str]]  # a row's number, and its cells up to the last that is filled
 
+MISSING_MARKS = ("NA", "?", "NaN", "nan")
+
 # These patterns serve both Python's and Arrow's regular expressions.
 THOUSANDS = {".": "[,' \u00a0\u202f]", ",": "[.' \u00a0\u202f]"}  # for each decimal mark
 _SIGN = "[-+\u2212]?"

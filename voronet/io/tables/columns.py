@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from voronet.core.inputs.cells import bare
 from voronet.io.tables.cells import listing, looks_numeric, loose
 from voronet.io.tables.dataset import Dataset
 from voronet.io.tables.table_file import TableFile
@@ -180,4 +181,7 @@ def _classes_in(table: TableFile, column: int, model: Any) -> int:
 def _holds_labels(table: TableFile, column: int, model: Any) -> bool:
     """Whether a column's first cells are the model's labels, or words that no feature can be."""
     cells = table.first_cells(column)
+    if last := model.inputs and model.inputs.vocabularies.get(model.n_features - 1):
+        # The last feature is words too, and the spare column may be an id in front.
+        return bool(_classes_in(table, column, model)) and not set(cells) <= set(map(bare, last))
     return bool(_classes_in(table, column, model) or (cells and not any(map(looks_numeric, cells))))

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from voronet import progress
 from voronet.core.inputs import InputStage, Numeric
 from voronet.io.tables.categories import Speller, usual_categories
+from voronet.io.tables.cells import MISSING_MARKS
 from voronet.io.tables.column_file import ColumnFile, as_list
-from voronet.io.tables.numerals import has_large
+from voronet.io.tables.numerals import has_large, without_marks
 from voronet.io.tables.table_file import RowBlock, TableFile
 
 _PADDED = r"^0\d+$"  # a code, such as a postal one
@@ -21,16 +22,15 @@ class RawColumns(NamedTuple):
     """How to read the features: `numbers` by their place among them, and the others as typed."""
 
     numbers: Collection[int]
-    marks: Sequence[str]  # text that stands for a missing number
+    marks: Sequence[str]  # text that stands for a missing cell, unless it is a category
     names: Sequence[str] | None
     categories: Mapping[int, Sequence[str]]  # of the columns of text, by their place
 
     @classmethod
     def of(cls, stage: InputStage) -> Self:
         read = {part.column for part in stage.parts if isinstance(part, Numeric) or part.categories}
-        return cls(
-            read.difference(stage.vocabularies), stage.marks, stage.names, stage.vocabularies
-        )
+        marks = stage.marks or MISSING_MARKS
+        return cls(read.difference(stage.vocabularies), marks, stage.names, stage.vocabularies)
 
     def blocks(
         self, table: TableFile, features: list[int], verbatim: list[int]
@@ -47,7 +47,9 @@ class RawColumns(NamedTuple):
             table.require_numbers(rows, numbers, typed)
             read = dict(zip(numbers + others, typed + stored[len(numbers) :], strict=False))
             for speller in spellers:
-                read[speller.column] = speller.respelt(read[speller.column], rows)
+                marks = [mark for mark in self.marks if mark not in speller.known]
+                texts = without_marks(read[speller.column], marks)
+                read[speller.column] = speller.respelt(texts, rows)
             cells = list(map(as_list, stored[len(features) :]))
             yield RowBlock(self.joined([read[column] for column in features]), cells, rows)
 

@@ -14,6 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVis
 
 LINE_BREAK = "\x1e"  # stands for one in a cell, so that lines count as the sheet's rows do
 REFUSED = 3  # the exit status that comes with a message for the user
+FAR_CELL_CURE = "delete any stray cell far from the table, or save the sheet as CSV"
 _GLANCE_ROWS = 50
 
 
@@ -71,4 +72,6 @@ if __name__ == "__main__":
     try:
         _write(*sys.argv[1:])
     except (CalamineError, OSError) as error:
+        if "Cell limit exceeded" in str(error):
+            _refuse(f"the sheet is too large out to its last used cell; {FAR_CELL_CURE}")
         _refuse(f"not a readable workbook ({str(error).strip()})")

@@ -16,8 +16,7 @@ from voronet.io.tables.table_file import ReadOptions
 from voronet.io.tables.text import TextFile
 
 _DIED = (
-    "the workbook is damaged, or its sheet does not fit in memory; delete any stray cell far "
-    "from the table, or save the sheet as CSV"
+    f"the workbook is damaged, or its sheet is too large for memory; {sheet_writer.FAR_CELL_CURE}"
 )
 
 
