@@ -10,7 +10,7 @@ from benchmarks import data
 from benchmarks.report import Report, machine
 
 SUITES = ("predict", "votes", "onnx", "memory", "noise", "growth", "prototypes", "lvq", "startup")
-SUITES += ("build", "minimize", "c", "features")
+SUITES += ("build", "minimize", "c", "fit", "budget", "features")
 
 
 @click.command()
@@ -46,6 +46,10 @@ def main(suite: str, sets: tuple[str, ...], folder: Path | None, effort: float) 
     build       the explicit network: time, size, memory; SETS are sizes (Linux)
     minimize    minimised networks beside CART, and an MLP and LVQ of equal accuracy
     c           the C header beside emlearn's kNN (gcc)
+    fit         fit on raw tables beside a vote, a forest, an SVM and logistic regression;
+                SETS are tables of KEEL's collection
+    budget      fit(max_bytes=) beside MLPs, a forest and LightGBM: bytes, accuracy, cycles
+                (gcc, arm-none-eabi-gcc, avr-gcc, simavr)
     features    time and memory of every feature and command; SETS are features, such as
                 lvq or cli-predict, and shapes: small, usual, tenfold, classes, wide (Linux)
 
@@ -66,6 +70,8 @@ def main(suite: str, sets: tuple[str, ...], folder: Path | None, effort: float) 
                 module.run(case, report, effort)
             except (OSError, ValueError, subprocess.CalledProcessError) as error:
                 report.fail(f"{name}: {error}")
+        if hasattr(module, "finish"):
+            module.finish(report)
     finally:
         click.echo(f"{report}\n{machine()}")
     raise SystemExit(1 if report.failures else 0)

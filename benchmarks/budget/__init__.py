@@ -1,0 +1,1 @@
+"""The peers and the chips of the budget suite."""
