@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 with np.errstate():  # importing emlearn turns every NumPy warning into an error
     import emlearn
-    from emlearn.net import c_generate_net_inline
+    from emlearn.net import c_generate_net_loadable
 
 
 def forest(fitted: RandomForestClassifier, n_trees: int) -> str:
@@ -24,7 +24,7 @@ def forest(fitted: RandomForestClassifier, n_trees: int) -> str:
 
 
 def network(weights: list[np.ndarray], biases: list[np.ndarray]) -> str:
-    source = c_generate_net_inline(["relu", "identity"], weights, biases, prefix="model")
+    source = c_generate_net_loadable(["relu", "identity"], weights, biases, prefix="model")
     return _with_headers(source) + _NETWORK % len(weights[0])
 
 

@@ -54,7 +54,7 @@ class Perceptron(NamedTuple):
         )
 
     def to_emlearn(self) -> str:
-        """The same network in emlearn's inline C, which is float32. It needs no softmax."""
+        """The same network in emlearn's C, which is float32. It needs no softmax."""
         from benchmarks.budget.emlearn_c import network
 
         return network([self.first, self.second], [self.first_bias, self.second_bias])

@@ -4,7 +4,6 @@ The peers are sized on the test rows, which favours them. Every figure comes fro
 """
 
 import shutil
-from bisect import bisect_left
 from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
@@ -22,7 +21,7 @@ DATA_SETS = ("pendigits", "optdigits", "satimage", "letter")
 BUDGETS = (1024, 2560)
 IMAGE_BUDGET = 16_384  # alone, for sets of more than `MOST_FEATURES`
 MOST_FEATURES = 256
-UNITS = tuple(sorted({round(2 ** (k / 4)) for k in range(8, 33)}))
+UNITS = tuple(round(2 ** (k / 4)) for k in range(12, 33))
 SIMULATED_ROWS = 8
 MODELS = "Linked Cortex-M0 bytes, test accuracy, and AVR cycles a row"
 LEADS = "The best peer's bytes at equal accuracy, over voronet's"
@@ -80,15 +79,13 @@ def fit_ours(data: Data, budget: int) -> tuple[Program, np.ndarray]:
 
 
 def narrowest(fit: Callable[[int], mlp.Perceptron], data: Data, goal: float) -> mlp.Perceptron:
-    """The first width that bisection finds to reach `goal`, or else the most accurate one tried."""
+    """The first width to reach `goal`, or else the most accurate. Noise misleads a bisection."""
     tried: dict[int, float] = {}
-
-    def reaches(units: int) -> bool:
+    for units in UNITS:
         tried[units] = float(np.mean(fit(units).predict(data.X_test) == data.y_test))
-        return tried[units] >= goal
-
-    place = bisect_left(UNITS, True, key=reaches)
-    return fit(UNITS[place] if place < len(UNITS) else max(tried, key=tried.__getitem__))
+        if tried[units] >= goal:
+            break
+    return fit(max(tried, key=tried.__getitem__))
 
 
 def fewest_splits(ensembles: list[trees.Ensemble], goal: float) -> Program:

@@ -31,6 +31,14 @@ def test_a_perceptron_in_c_answers_as_in_numpy():
     assert 36 < measured.bytes < 300 and measured.cycles > 36
 
 
+@needs("gcc")
+@pytest.mark.skipif(not find_spec("emlearn"), reason="emlearn comes with the bench extra")
+def test_emlearn_gets_the_same_perceptron():
+    network = mlp.fit(DATA, 6, 0.02)
+    answers = chips.on_host(network.to_emlearn(), DATA.X_test)
+    assert np.array_equal(answers, network.predict(DATA.X_test))
+
+
 @needs("avr-gcc", "simavr")
 def test_cycles_are_counted_past_the_timers_range():
     source = "int32_t classify(const int16_t *x) { __builtin_avr_delay_cycles(300000); return *x; }"
