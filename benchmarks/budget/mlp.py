@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from benchmarks.budget.chips import table
 from benchmarks.data import Data
-from voronet.integer.lessons import Lessons
+from voronet.integer.batches import Batches
 from voronet.integer.training import BATCH
 from voronet.support.adam import Adam
 from voronet.support.arrays import LabelledRows
@@ -65,28 +65,28 @@ def fit(data: Data, units: int, effort: float) -> Perceptron:
     rows = LabelledRows(data.X, data.y)
     n_classes = int(data.y.max()) + 1
     held = stratified_holdout(data.y, 0.2, rng)
-    part = Lessons.of(rows.take(~held), n_classes, rng)
+    part = Batches.of(rows.take(~held), n_classes, rng)
 
     def accuracy(jitter: float) -> float:
         trial = _train(part, units, jitter, effort * TRIAL_STEPS)
         return float(np.mean(trial.predict(data.X[held]) == data.y[held]))
 
     jitter = max(JITTERS, key=accuracy)
-    return _train(Lessons.of(rows, n_classes, rng), units, jitter, effort * LAST_STEPS)
+    return _train(Batches.of(rows, n_classes, rng), units, jitter, effort * LAST_STEPS)
 
 
-def _train(lessons: Lessons, units: int, jitter: float, steps: float) -> Perceptron:
+def _train(batches: Batches, units: int, jitter: float, steps: float) -> Perceptron:
     rng = np.random.default_rng(0)
-    centre = lessons.rows.mean(axis=0)
-    spread = lessons.rows.std(axis=0)
+    centre = batches.rows.mean(axis=0)
+    spread = batches.rows.std(axis=0)
     # An almost constant feature would otherwise take all the range of the rounded weights.
     scale = np.maximum(spread, spread.mean())
     first = rng.standard_normal((len(centre), units), np.float32) / len(centre) ** 0.5
-    second = rng.standard_normal((units, lessons.n_classes), np.float32) / units**0.5
+    second = rng.standard_normal((units, batches.n_classes), np.float32) / units**0.5
     learnt = [first, np.full_like(first[0], 0.5), second, np.zeros_like(second[0])]
     adams = [Adam(values) for values in learnt]
     for done in np.arange(0, 1, _BATCHES_A_DRAW / steps).tolist():
-        rows, targets = lessons.draw(BATCH * _BATCHES_A_DRAW, jitter, rng)
+        rows, targets = batches.draw(BATCH * _BATCHES_A_DRAW, jitter, rng)
         rows = (rows - centre) / scale
         rate = _RATE * (1 + float(np.cos(np.pi * done))) / 2
         for at in range(0, len(rows), BATCH):
