@@ -133,6 +133,20 @@ def test_a_budget_counts_the_input_stage():
     assert model.to_c().flash_bytes == model.report.flash_bytes <= least + 100
 
 
+def test_a_budget_refuses_categories_that_its_header_could_not_tell():
+    X = np.c_[np.arange(40) % 7, [0.1, 0.2] * 20]
+    with pytest.raises(ValueError, match="float32, which cannot hold this table's categories"):
+        voronet.fit(X, [0, 1] * 20, max_bytes=4000, categorical=[1])
+
+
+def test_a_class_that_the_model_loses_is_named():
+    X = np.repeat([[0], [100]], 60, axis=0)
+    y = np.repeat(["low", "rare", "high"], [57, 3, 60])
+    model = voronet.fit(np.r_[X, X + 1], np.r_[y, y], max_bytes=400)
+    assert model.predict([[0], [1], [100]]).tolist() == ["low", "low", "high"]
+    assert model.summary().lost_classes == ["rare"]
+
+
 def test_whole_numbers_within_a_budget_give_an_int16_model():
     X, y = blobs(300, 0)
     counts = np.c_[np.rint(100 * X[:, 0]), np.zeros(300)].astype("int16")

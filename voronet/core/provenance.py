@@ -43,5 +43,5 @@ class Provenance:
     table: str | None = None  # the `digest` of the rows that it was compiled or minimised from
     scaled: bool = False  # whether `compile` standardised those rows
     estimate: Estimate | None = None
-    lost_classes: tuple[str, ...] = ()  # those whose rows minimising mostly lost
+    lost_classes: tuple[str, ...] = ()  # whose rows minimising mostly, or `fit` wholly, lost
     in_float32: bool = True  # whether `keeps` still holds for rows rounded to float32

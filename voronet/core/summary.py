@@ -48,7 +48,7 @@ class Summary:
     accuracy: float | None = None  # measured when the model was minimised for accuracy
     judged_on: str | None = None  # the rows that it was measured on
     judged_rows: int | None = None  # how many those were
-    lost_classes: Sequence[str] = ()  # those whose rows minimising mostly lost
+    lost_classes: Sequence[str] = ()  # as in `Provenance`
     table: str | None = None  # as in `Provenance`
     scaled: bool = False
     n_neighbors: int = 1  # this and the next three are as in `compile`

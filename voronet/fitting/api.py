@@ -1,8 +1,11 @@
 """`fit`: read the table, choose a model, and state what it is worth."""
 
 import time
+from dataclasses import replace
 from math import inf
 from typing import Any
+
+import numpy as np
 
 from voronet.core.provenance import Estimate, Keeps, Provenance
 from voronet.fitting.best import fit_best
@@ -13,9 +16,12 @@ from voronet.fitting.scoring import Score
 from voronet.fitting.table import ColumnOptions
 from voronet.model import Model
 from voronet.rules import rule_for
+from voronet.support.arrays import thinned
 from voronet.support.parallel import count_workers
 from voronet.support.parameters import require_choice, require_count, require_positive
 from voronet.support.seeds import generator
+
+_ROWS_A_CLASS = 200  # on which to see whether a class is lost
 
 
 def fit(
@@ -80,6 +86,16 @@ def fit(
     return _finish(problem, fit_budget(problem, max_bytes, rng, seconds))
 
 
+def _lost_classes(problem: Problem, model: Model) -> tuple[str, ...]:
+    """The classes of which the model, which takes features, gets no training row right."""
+    rows, codes = problem.training.data
+    classes = problem.classes
+    own = (np.flatnonzero(codes == code) for code in range(len(classes)))
+    picks = np.concatenate([thinned(places, _ROWS_A_CLASS) for places in own])
+    right = picks[model.predict(rows[picks], n_jobs=1) == classes[codes[picks]]]
+    return tuple(map(str, classes[np.setdiff1d(codes, codes[right])].tolist()))
+
+
 def _finish(problem: Problem, found: Found) -> Model:
     """The model with its stage, its stated accuracy and its report."""
     held_out = problem.validation is None
@@ -87,7 +103,9 @@ def _finish(problem: Problem, found: Found) -> Model:
     is_optimistic = held_out and problem.teacher is not None
     estimate = Estimate(float(found.accuracy or 0), len(found.answers), held_out, is_optimistic)
     provenance = None if found.accuracy is None else Provenance(Keeps.ACCURACY, estimate=estimate)
-    model = Model(rule_for(found.source, provenance))
+    rule = rule_for(found.source, provenance)
+    rule.provenance = replace(rule.provenance, lost_classes=_lost_classes(problem, Model(rule)))
+    model = Model(rule)
     if problem.stage is not None:
         model = model.with_inputs(problem.stage)
     classes = problem.classes

@@ -52,6 +52,11 @@ def fit_budget(
 def _require_room(problem: Problem, max_bytes: int, staged: int) -> None:
     if problem.stage is None:
         return
+    if not problem.stage.fits_float32:
+        raise ValueError(
+            "with max_bytes the model takes float32, which cannot hold this table's categories, "
+            "such as 0.1 or 16777217; number them from 0, or give them as words"
+        )
     rows, codes = _labelled(problem.training)
     sizes = np.bincount(codes, minlength=len(problem.classes))
     space = ShapeSpace(max_bytes, rows.shape[1], sizes, choose_rounding(rows), jitters=False)
