@@ -4,6 +4,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+import voronet
 from voronet.core.validation import RowError
 from voronet.fitting.reading import read_column
 from voronet.fitting.repeats import without_copies
@@ -156,3 +157,10 @@ def test_text_ids_and_dates_are_left_out_even_if_some_repeat():
     )
     assert uses(read(X)) == {"Individual ID": "left out", "laid": "left out", "site id": "category"}
     assert set(uses(read(X, include=["Individual ID", "laid"])).values()) == {"category"}
+
+
+@pytest.mark.parametrize("kind", [int, str])
+def test_integers_that_float64_would_merge_are_refused(kind):
+    times = [kind(2**60 + 4096 * (k // 2 % 3) + k % 2) for k in range(12)]
+    with pytest.raises(ValueError, match="subtract an offset"):
+        voronet.fit(pd.DataFrame({"t": times, "colour": ["red"] * 6 + ["blue"] * 6}), [0, 1] * 6)

@@ -68,6 +68,7 @@ def pose(
     codes, truth = classify(X, labelled, labels)
     if given:
         _require_classes(classes[codes])
+    table.require_integers_apart(X, labelled, codes)
     kept = without_copies(list(table.used.values()), codes)
     is_encoded = not table.is_plain or (frames.is_frame(X) and not is_budgeted)
     rows = table.features(kept) if is_encoded else table.numbers(kept)

@@ -1,6 +1,7 @@
 """A user's raw table as finite features, and the input stage that makes them."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -11,7 +12,8 @@ import pyarrow as pa
 from voronet import limits
 from voronet.core import frames, validation
 from voronet.core.inputs import InputStage, Numeric
-from voronet.core.inputs.cells import is_missing, raw_columns
+from voronet.core.inputs.cells import cut, is_missing, raw_columns
+from voronet.core.integers import require_integers_apart
 from voronet.fitting.columns import LEFT_OUT, ColumnPlan, plan_column
 from voronet.fitting.reading import Cells, is_readable, read_column
 from voronet.io.tables.cells import MISSING_MARKS, listing
@@ -136,6 +138,21 @@ class RawTable:
         is_complete = not any(np.isnan(cells.values).any() for cells in self.used.values())
         are_all_read = len(self.used) + len(self.constants) == self.stage.n_columns
         return bool(are_numbers and is_complete and are_all_read)
+
+    def require_integers_apart(self, X: Any, rows: np.ndarray, codes: np.ndarray) -> None:
+        """Refuse if rows of different classes differ only in digits that float64 drops."""
+        if not any((abs(cells.values) >= 2**53).any() for cells in self.used.values()):
+            return
+        floats = np.nan_to_num(np.column_stack([cells.values for cells in self.used.values()]))
+        exact = floats.astype(object)
+        columns = raw_columns(X, self.stage.names, self.stage.n_columns)
+        for j, slot in enumerate(self.slots):
+            large = np.flatnonzero(abs(floats[:, j]) >= 2**53)
+            cells = cut(columns[slot], slice(None))[rows[large]].tolist()
+            for row, cell in zip(large, cells, strict=True):
+                with suppress(ValueError):  # text with a fraction or an exponent
+                    exact[row, j] = int(cell)
+        require_integers_apart(exact, floats, codes)
 
     def numbers(self, rows: np.ndarray) -> np.ndarray:
         """These rows of a plain table: integers if all its columns are."""
