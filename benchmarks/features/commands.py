@@ -67,5 +67,16 @@ COMMANDS = {
         f"{_SAMPLE}.minimize(*rows).save('out.vnet')",
         ("small",),
     ),
+    "cli-fit": Command(
+        "fit sample.csv -o out.vnet",
+        "voronet.fit(*read('sample.csv')).save('out.vnet')",
+        ("usual",),
+    ),
+    "cli-quantize": Command(
+        "quantize table.csv --ignore label --codes {n} -o out.vnet",
+        "from sklearn.cluster import KMeans\n"
+        "voronet.convert(KMeans({n}).fit(read('table.csv')[0])).save('out.vnet')",
+        ("usual",),
+    ),
     "cli-frontier": Command("frontier sample.csv", f"{_SAMPLE}.frontier(*rows)", ("small",)),
 }

@@ -93,7 +93,7 @@ def test_the_metrics_are_the_librarys():
 def test_a_rare_lookalike_label_is_pointed_out(cli):
     rows = [f"{n * n % 7}.5,{'Cat' if n == 3 else 'cat'}\n" for n in range(30)]
     Path("a.csv").write_text("x,k\n" + "".join(rows))
-    assert "row 5, column 'k': 'Cat' looks like 'cat'" in cli.run("compile a.csv").stderr
+    assert "row 5, column 'k': 'Cat' looks like 'cat'" in cli.run("compile a.csv --label k").stderr
     assert not cli.run("compile wine.csv").stderr
 
 

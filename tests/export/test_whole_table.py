@@ -105,9 +105,9 @@ def test_mapped_points_under_a_diagonal_need_no_double(tmp_path):
 def test_ties_between_far_rivals_go_to_the_first_class(tmp_path):
     rng, cases = np.random.default_rng(0), []
     for point in rng.integers(3000, 9000, size=(8, 3)).astype("float32"):
-        X = np.array([*(np.roll(point, i) for i in range(3)), point])
-        y = rng.permutation(3)[[0, 1, 2, 0]]
-        cases.append((voronet.compile(X, y), 0 * X[:1]))
+        X = np.array([np.roll(point, i) for i in range(3)])
+        book = voronet.Codebook(X, rng.permutation(3), condensed=True)
+        cases.append((voronet.Model(book), 0 * X[:1]))
     assert "_nearer" in cases[0][0].to_c().text
     assert np.concatenate(answers(tmp_path, cases)).tolist() == [0] * 8
     assert [run(model.to_onnx(), Q)[1][0] for model, Q in cases] == [0] * 8
