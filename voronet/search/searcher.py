@@ -243,7 +243,7 @@ class Searcher(Engine):
             len(rows), np.dtype(float), excluded is not None
         )
         found = Neighbours.empty(len(rows), k)
-        for part in chunks(*rows.shape, values=1 << 20):
+        for part in chunks(len(rows), d, 1 << 20):
             theirs = None if excluded is None else np.ascontiguousarray(excluded[part], np.int64)
             write(np.ascontiguousarray(rows[part], float), found.part(part), theirs)
         return np.sqrt(found.squares), found.indices
