@@ -37,10 +37,7 @@ AWKWARD = {
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("method", ["soft", "olvq1", "gmlvq"])
 def test_scikit_learn_checks(method):
-    # A weight of 2 is like two copies, but random draws tell them apart.
-    unlike = {"check_sample_weight_equivalence_on_dense_data": "training is stochastic"}
-    lvq = LVQ(method=method, steps=300)
-    results = check_estimator(lvq, expected_failed_checks=unlike, on_fail=None)
+    results = check_estimator(LVQ(method=method, steps=300), on_fail=None)
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 
 

@@ -84,7 +84,7 @@ def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     weights = validation.as_parameter("sample_weight", sample_weight, (n_rows,))
     if weights.min() < 0 or not weights.any():
         raise ValueError("no sample_weight may be negative, nor may all weights be zero")
-    return weights / weights.max()
+    return weights
 
 
 def generator(random_state: Any) -> np.random.Generator:

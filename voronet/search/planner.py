@@ -26,9 +26,9 @@ def make_plan(base: BasePoints, query: VoteQuery, sample: np.ndarray | None = No
     """The indexes that label rows like these points, and like the `sample`, fastest."""
     n, d = base.points.shape
     general, cycles = general_index(base, query)
-    has_safe_radii = query.is_nearest_label(base) and d > costs.GRID_DIMENSIONS
+    has_safe_radii = base.power == 2 and query.quorum <= query.k and d > costs.GRID_DIMENSIONS
     if has_safe_radii and isinstance(general, Tree) and n * cycles < costs.SAFE_RADII:
-        general = with_safe_radii(general, base)
+        general = with_safe_radii(general, base, query.k)
     indexes = with_grid(general, base, query, sample)
     return Plan(indexes, costs.GRID_ROW * d * d if len(indexes) > 1 else cycles)
 
@@ -40,7 +40,7 @@ def with_grid(
     n, d = base.points.shape
     k = query.k
     is_tiny = d > costs.UNTRIED_DIMENSIONS and n <= scan.LANES
-    suits_query = base.power == 2 and query.quorum <= k <= costs.GRID_NEIGHBOURS
+    suits_query = base.power == 2 and k <= costs.GRID_NEIGHBOURS
     if d > costs.GRID_DIMENSIONS or is_tiny or not suits_query:
         return (general,)
     budget = search_budget(n, d, k)

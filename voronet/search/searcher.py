@@ -13,7 +13,7 @@ from voronet.search import costs
 from voronet.search.base_points import BasePoints, Neighbours, VoteQuery, without_spare_copies
 from voronet.search.engine import Engine, Stage
 from voronet.search.fallback import Fallback
-from voronet.search.indexes import GeneralIndex, Index, Plan, aligned
+from voronet.search.indexes import Index, Plan, aligned
 from voronet.support.arrays import chunks, thinned
 
 if TYPE_CHECKING:
@@ -201,14 +201,23 @@ class Searcher(Engine):
         key = "neighbours", dtype, excludes
         if key not in self._bound and self._wants_kernels(n_rows):
             from voronet.search.dispatch import bind_nearest
-            from voronet.search.planner import general_index
 
             query = self.query.for_neighbours()
-            index: GeneralIndex = self._general or general_index(self.base, query)[0]
-            self._general = index
-            stage = bind_nearest(index, self.base, query, dtype, found=True, excluded=excludes)
-            self._bound[key] = [stage]
+            indexes = self._neighbour_indexes(excludes)
+            bind = partial(bind_nearest, base=self.base, query=query, dtype=dtype, found=True)
+            self._bound[key] = [bind(index, excluded=excludes) for index in indexes]
         return partial(self._write_neighbours, self._bound.get(key, []))
+
+    def _neighbour_indexes(self, excludes: bool) -> tuple[Index, ...]:
+        """A prepared model gets indexes of its own for this: those for labels favour classes."""
+        from voronet.search.planner import general_index, with_grid
+
+        query = self.query.for_neighbours()
+        if self.stages and not excludes:
+            general = general_index(self.base, query)[0]
+            return tuple(map(aligned, with_grid(general, self.base, query)))
+        self._general = self._general or general_index(self.base, query)[0]
+        return (self._general,)
 
     def _write_neighbours(
         self,
@@ -217,13 +226,28 @@ class Searcher(Engine):
         found: Neighbours,
         excluded: np.ndarray | None = None,
     ) -> None:
-        answers = np.full(len(rows), NO_CLASS)
-        if not stages or stages[0](None, found, excluded, rows, answers) < 0:
-            left = np.flatnonzero(answers < 0)
-            theirs = None if excluded is None else excluded[left]
-            found.put(left, self._fallback.nearest(rows[left], self.query.k, theirs, bool(stages)))
+        self._find(stages, rows, found, excluded, are_far=bool(stages))
         if self._numbers is not None:
             found.indices[:] = np.where(found.indices < 0, -1, self._numbers[found.indices])
+
+    def _find(
+        self,
+        stages: list[Callable[..., float]],
+        rows: np.ndarray,
+        found: Neighbours,
+        excluded: np.ndarray | None,
+        are_far: bool,
+    ) -> None:
+        if not stages:
+            found.put(np.s_[:], self._fallback.nearest(rows, self.query.k, excluded, are_far))
+            return
+        answers = np.empty(len(rows), np.int64)
+        if stages[0](None, found, excluded, rows, answers) < 0:
+            left = np.flatnonzero(answers < 0)
+            later = Neighbours.empty(len(left), self.query.k)
+            theirs = None if excluded is None else excluded[left]
+            self._find(stages[1:], rows.take(left, axis=0), later, theirs, are_far)
+            found.put(left, later)
 
     def nearest(
         self, rows: np.ndarray, k: int = 1, excluded: np.ndarray | None = None

@@ -297,6 +297,33 @@ def shift_in(typing: Any, vector: Any, value: Any) -> Any:
     return _lanewise(lambda ir, a, b: _shuffle(ir, a, b, picks), vector, value)
 
 
+def _bitonic_merge(builder: Any, value: Any, run: int, falling: bool) -> Any:
+    """Sort each bitonic `run` of lanes, every other one the opposite way (Batcher 1968)."""
+    lanes = value.type.count
+    gap = run // 2
+    while gap:
+        partner = _shuffle(builder, value, value, (lane ^ gap for lane in range(lanes)))
+        takes_most = [bool(lane & gap) ^ bool(lane & run) ^ falling for lane in range(lanes)]
+        picks = (lane + lanes if most else lane for lane, most in enumerate(takes_most))
+        value = _shuffle(
+            builder, _least(builder, value, partner), _most(builder, value, partner), picks
+        )
+        gap //= 2
+    return value
+
+
+@_typed
+def keep_least(typing: Any, rising: Any, values: Any) -> Any:
+    """`keep_least(rising, values)`: the lower half of both together, sorted as `rising` is."""
+
+    def emit(builder: Any, kept: Any, new: Any) -> Any:
+        for power in range(1, rising.lanes.bit_length()):
+            new = _bitonic_merge(builder, new, 1 << power, falling=True)
+        return _bitonic_merge(builder, _least(builder, kept, new), rising.lanes, falling=False)
+
+    return _lanewise(emit, rising, values)
+
+
 @_typed
 def bits(typing: Any, mask: Any) -> Any:
     """`bits(mask)`: a comparison of up to 64 lanes as an int64, lane 0 in the lowest bit."""

@@ -15,6 +15,7 @@ from voronet.prototypes import inputs
 from voronet.prototypes.frame import extent_of
 from voronet.prototypes.lvq import streaming, training
 from voronet.prototypes.lvq.options import RULES, checked_options
+from voronet.prototypes.lvq.weighting import merge_copies
 from voronet.support.arrays import LabelledRows
 
 
@@ -84,7 +85,9 @@ class LVQ(ClassifierMixin, BaseEstimator):
             rows, labels, weights = (part[weights > 0] for part in (rows, labels, weights))
         classes, codes = np.unique(labels, return_inverse=True)
         options = checked_options(self, classes)
-        rows = self._normalised(rows)
+        table = LabelledRows(self._normalised(rows), codes)
+        (rows, codes), weights = merge_copies(table, weights)
+        labels = classes[codes]
         rng = inputs.generator(self.random_state)
         start, end, calibration = training.fit(rows, codes.astype(np.int32), options, rng, weights)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voronet.support.arrays import LabelledRows
+from voronet.support.arrays import LabelledRows, row_hashes, row_keys
 
 _MOST_COPIES = 4  # a row, on average
 
@@ -32,3 +32,18 @@ class WeightedRows(NamedTuple):
         first = np.unique(codes, return_index=True)[1]
         copies[first[np.bincount(codes, copies)[codes[first]] == 0]] = 1
         return self.data.take(np.repeat(numbers, copies))
+
+
+def merge_copies(data: LabelledRows, weights: np.ndarray | None) -> WeightedRows:
+    """Each labelled row once, with its copies' weights, in an order that is not the table's.
+
+    So a weight of 2 is exactly two copies, and no copy is held out from its twin. A table with
+    neither stays as it is.
+    """
+    weights = np.ones(len(data.codes)) if weights is None else weights
+    if not np.ptp(weights) and len(np.unique(row_hashes(data.rows))) == len(weights):
+        return WeightedRows(data, None)
+    keys = row_keys(np.column_stack(data))
+    _, first, copies = np.unique(keys, return_index=True, return_inverse=True)
+    totals = np.bincount(copies, weights)
+    return WeightedRows(data.take(first), totals / totals.max())

@@ -83,7 +83,7 @@ def _search_group(
                 if excludes and simd.get(base.codes, point) == simd.get(skipped, i):
                     continue
                 cycles += costs.FILTER_REFINE + rows.shape[1]
-                if offer(base, point, rows, i, found, i):
+                if offer(base, point, rows, i, found, i, found.indices.shape[1]):
                     tiles.tighten(index, tile, i, last_square(found, i, index.scale), length[i])
     return cycles
 

@@ -15,6 +15,8 @@ from voronet.support.jit import inline, inline_no_refcount, kernel
 
 _TILE = 1024
 _CACHED_POINTS = 8000  # more are worth fetching ahead
+_UNCACHED_POINTS = 32_000  # and for these, so is all of a long list
+_AHEAD = 4  # rows
 
 
 @inline_no_refcount
@@ -232,7 +234,8 @@ def nearest(
     index, base, query = unpack(bound)
     tile = _allocate(index, base.weights, len(rows))
     room = selection.allocate(query, 1)
-    lists = index.lists.reshape(-1)
+    lists, scaled = index.lists, tile.scaled
+    is_large = len(base.points) > _UNCACHED_POINTS
     must_measure = selection.needs_distances(query, found)
     for first in range(0, len(rows), tile.size):
         n_listed = _locate(index, base.codes, tile, rows, first, answers)
@@ -241,16 +244,25 @@ def nearest(
                 code = simd.get(answers, i)
                 simd.put(shares, i * query.n_classes + max(code, 0), code >= 0)
         for place in range(n_listed):
+            if place + 2 * _AHEAD < n_listed:
+                later = simd.get(answers, first + simd.get(tile.listed, place + 2 * _AHEAD))
+                simd.prefetch(lists, ((-2 - later) >> 4) * LANES + 2 * LANES)
+            if is_large and place + _AHEAD < n_listed:
+                target = -2 - simd.get(answers, first + simd.get(tile.listed, place + _AHEAD))
+                for at in range((target >> 4) * LANES, ((target >> 4) + (target & 15)) * LANES):
+                    point = np.int64(simd.get(lists, at))
+                    simd.prefetch(index.points, point * LANES)
+                    if must_measure:
+                        simd.prefetch(base.points, point * rows.shape[1])
             i = first + simd.get(tile.listed, place)
             start, size, _, length = _measure_list(index, tile.scaled, place, simd.get(answers, i))
             selection.clear(room.least)
-            selection.insert(room.least, tile.scaled, ZERO, ~(-2 << (size - 1)))
+            selection.insert(room.least, tile.scaled, ZERO, size)
             kth = simd.get(room.least, query.k - 1)
             if not kth < selection.TRUSTED:
                 answers[i] = NO_CLASS
                 continue
             limit = reach(kth, length, rows.shape[1])
-            squares, points = tile.scaled[:size], lists[start:]
-            selection.select(base, squares, points, limit, rows, i, room.voters, must_measure)
+            selection.select(base, room, scaled, lists, start, size, limit, rows, i, must_measure)
             answers[i] = selection.conclude(query, base.codes, room, ZERO, shares, found, i)
     return outcome(answers, 0)

@@ -97,6 +97,8 @@ def _class_with_quorum(
     some leaders. Only a class with a majority among the leaders can do (Boyer and Moore's vote).
     """
     k = len(leaders)
+    if quorum > k:
+        return NO_CLASS
     if codes[kept[0]] == codes[kept[-1]]:
         return codes[kept[0]]
     if k == 1:

@@ -103,14 +103,14 @@ def precedes(base: BasePoints, point: int, other: int, rows: np.ndarray, row: in
 
 @inline_no_refcount
 def offer(
-    base: BasePoints, point: int, rows: np.ndarray, row: int, found: Neighbours, slot: int
+    base: BasePoints, point: int, rows: np.ndarray, row: int, found: Neighbours, slot: int, k: int
 ) -> bool:
-    """Insert `point` among the row's sorted neighbours, in `slot`; whether it is near enough."""
+    """Insert `point` among the first `k` sorted neighbours in `slot`; whether it is near enough."""
     squares, indices = found
     square = exact_square(base, point, rows, row)
     margin = 4 * (rows.shape[1] + 8) * ROUNDOFF64 * square + 1e-300
     start = slot * squares.shape[1]
-    place = end = start + squares.shape[1]
+    place = end = start + k
     while place > start:
         gain = simd.get(squares, place - 1) - square
         other = simd.get(indices, place - 1)

@@ -42,23 +42,24 @@ def clear(least: np.ndarray) -> None:
 
 
 @inline_no_refcount
-def insert(least: np.ndarray, squares: np.ndarray, start: int, lanes: int) -> None:
-    """Sort into `least` the `squares` from `start` on whose bits are set in `lanes`.
-
-    Each place takes the median of itself, the place before and the new value, with no branch.
-    """
-    head = simd.load(least, 0, _LANES)
-    while lanes:
-        square = simd.get(squares, start + simd.lowest_bit(lanes))
-        lanes &= lanes - 1
-        before = head
-        head = simd.minimum(head, simd.maximum(simd.shift_in(head, 0), square))
-        for at in range(_LANES, len(least), _LANES):
-            block = simd.load(least, at, _LANES)
-            moved = simd.shift_in(block, simd.last(before))
-            simd.store(least, at, simd.minimum(block, simd.maximum(moved, square)))
-            before = block
-    simd.store(least, 0, head)
+def insert(least: np.ndarray, squares: np.ndarray, start: int, count: int) -> None:
+    """Sort into `least` so many `squares`, a multiple of 8, from `start` on."""
+    if len(least) == _LANES:
+        head = simd.load(least, 0, _LANES)
+        for at in range(start, start + count, _LANES):
+            head = simd.keep_least(head, simd.load(squares, at, _LANES))
+        simd.store(least, 0, head)
+        return
+    for place in range(start, start + count):
+        square = simd.get(squares, place)
+        if square < simd.get(least, len(least) - 1):
+            # Each lane takes the median of itself, the lane before and the new square.
+            before = np.float32(0)
+            for at in range(0, len(least), _LANES):
+                block = simd.load(least, at, _LANES)
+                moved = simd.maximum(simd.shift_in(block, before), square)
+                simd.store(least, at, simd.minimum(block, moved))
+                before = simd.last(block)
 
 
 @inline_no_refcount
@@ -96,39 +97,55 @@ def _within(squares: np.ndarray, start: int, end: int, limit: float) -> int:
 @inline_no_refcount
 def select(
     base: BasePoints,
+    selection: Selection,
     squares: np.ndarray,
     points: np.ndarray | None,
+    first: int,
+    count: int,
     limit: float,
     rows: np.ndarray,
     row: int,
-    voters: Neighbours,
     must_measure: bool,
 ) -> None:
-    """Make the row's k nearest its `voters`: all are among the `points` seen within `limit`.
+    """Make the row's k nearest its voters: all are among the `count` points seen within `limit`.
 
-    If those are just k, they are measured and ranked only if they `must_measure`. Without
-    `points`, a square's place is its point.
+    If those are just k, they are measured and ranked only if they `must_measure`. The `squares`
+    are of the `points` from `first` on; or without those, they start at `first` and are of all.
     """
-    count = len(squares)
+    least, voters, _ = selection
+    k = voters.indices.shape[1]
+    offset = first if points is None else ZERO
+    end = offset + count
     n_close = 0
-    for start in range(0, count, 64):
-        n_close += simd.count_bits(_within(squares, start, count, limit))
-    must_measure |= n_close != voters.indices.shape[1]
-    if must_measure:
+    for start in range(offset, end, 64):
+        n_close += simd.count_bits(_within(squares, start, end, limit))
+    # Offered in their rounded order, the points seldom move, and no branch is mispredicted.
+    is_presorted = must_measure and n_close == k and k <= _LANES
+    is_offered = n_close != k or (must_measure and not is_presorted)
+    if is_offered:
         forget(voters, ZERO)
-    place = 0
-    for start in range(0, count, 64):
-        lanes = _within(squares, start, count, limit)
+    head = simd.load(least, 0, _LANES)
+    free = ~ZERO
+    place = ZERO
+    for start in range(offset, end, 64):
+        lanes = _within(squares, start, end, limit)
         while lanes:
-            point = start + simd.lowest_bit(lanes)
+            at = start + simd.lowest_bit(lanes)
             lanes &= lanes - 1
-            if points is not None:
-                point = np.int64(simd.get(points, point))
-            if must_measure:
-                offer(base, point, rows, row, voters, ZERO)
-            else:
-                simd.put(voters.indices, place, point)
-                place += 1
+            point = at - first if points is None else np.int64(simd.get(points, first + at))
+            if is_offered:
+                offer(base, point, rows, row, voters, ZERO, k)
+                continue
+            if is_presorted:
+                place = simd.lowest_bit(free & ~simd.bits(head < simd.get(squares, at)))
+                free &= ~(1 << place)
+            simd.put(voters.indices, place, point)
+            place += 1
+    for place in range(k if is_presorted else 0):
+        point = simd.get(voters.indices, place)
+        simd.put(voters.squares, place, np.inf)
+        simd.put(voters.indices, place, NO_POINT)
+        offer(base, point, rows, row, voters, ZERO, place + 1)
 
 
 @inline_no_refcount

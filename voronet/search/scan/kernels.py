@@ -122,20 +122,19 @@ def nearest(
         if not work[sizes + i] < FAR_SQUARE:
             answers[row] = NO_CLASS
             continue
-        squares = work[i * width : (i + 1) * width]
+        start = i * width
         if excluded is not None:
             for point in range(len(base.codes)):
                 if base.codes[point] == excluded[row]:
-                    squares[point] = INFINITY
+                    work[start + point] = INFINITY
         selection.clear(room.least)
         kth = INFINITY
-        for at in range(0, width, LANES):
-            nearer = simd.bits(simd.load(squares, at, LANES) < kth)
-            if nearer:
-                selection.insert(room.least, squares, at, nearer)
+        for at in range(start, start + width, LANES):
+            if simd.bits(simd.load(work, at, LANES) < kth):
+                selection.insert(room.least, work, at, LANES)
                 kth = simd.get(room.least, query.k - 1)
         limit = selection.limit_of(kth, np.sqrt(work[sizes + i]), d, base.power)
-        selection.select(base, squares, None, limit, rows, row, room.voters, must_measure)
+        selection.select(base, room, work, None, start, width, limit, rows, row, must_measure)
         answers[row] = selection.conclude(query, base.codes, room, ZERO, shares, found, row)
     row_cycles = SCAN_ROW + d + width * (d + 8) * SCAN_COORDINATE + query.k * SELECT_POINT
     return outcome(answers, len(rows) * row_cycles)

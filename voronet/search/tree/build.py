@@ -44,20 +44,29 @@ def build_tree(base: BasePoints, *, rotate: bool, by_class: bool) -> Tree:
     )
 
 
-def with_safe_radii(tree: Tree, base: BasePoints) -> Tree:
-    """The tree, knowing that a row within half the way from a point to its nearest rival is safe.
+def with_safe_radii(tree: Tree, base: BasePoints, k: int = 1) -> Tree:
+    """The tree, knowing the rows near each point whose `k` nearest all have its class.
 
-    Seen distances are out by a share of themselves, and by a share of the points' lengths, as in
-    `kernels.refine.reach`.
+    Those are within half the way from the point's k-th neighbour, itself the first, to its nearest
+    rival. Seen distances are out by a share of themselves, and by a share of the points' lengths,
+    as in `kernels.refine.reach`.
     """
-    n, d = base.points.shape
-    rivals = Neighbours.empty(n, 1)
-    fixed = tree, BasePoints.of(*base), VoteQuery(1, 2, 0, np.inf, 0)
-    search = bind_nearest(kernels.nearest, fixed, base.points.dtype, found=True, excluded=True)
-    search(None, rivals, base.codes, base.points, np.empty(n, np.int64))
-    # A point with no rival found may have been given up.
-    distances = np.where(rivals.indices < 0, 0, np.sqrt(rivals.squares))[:, 0] * tree.scale
+    d = base.points.shape[1]
+    distances = np.nan_to_num(_distances(tree, base, 1, base.codes), nan=0)
+    if k > 1:
+        distances -= np.nan_to_num(_distances(tree, base, k, None), nan=np.inf) * (1 + 1e-9)
     lengths = layout.IndexFrame(tree.origin, base.weights, tree.scale).lengths(base.points)
     radii = distances / 2 * (1 - 4 * (d + 12) * ROUNDOFF32) - 16 * ROUNDOFF32 * lengths - 1e-14
     squares = np.square(radii.clip(0, 1)).astype(np.float32)
     return tree._replace(safe_squares=squares[tree.members[: len(tree.leaves)]])
+
+
+def _distances(tree: Tree, base: BasePoints, k: int, excluded: np.ndarray | None) -> np.ndarray:
+    """From each point to its k-th neighbour, in the tree's frame; NaN if none was found."""
+    n = len(base.points)
+    found = Neighbours.empty(n, k)
+    fixed = tree, BasePoints.of(*base), VoteQuery(k, k + 1, 0, np.inf, 0)
+    dtype = base.points.dtype
+    search = bind_nearest(kernels.nearest, fixed, dtype, found=True, excluded=excluded is not None)
+    search(None, found, excluded, base.points, np.empty(n, np.int64))
+    return np.where(found.indices[:, -1] < 0, np.nan, np.sqrt(found.squares[:, -1]) * tree.scale)

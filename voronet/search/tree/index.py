@@ -24,7 +24,8 @@ class Tree(NamedTuple):
     leaves: np.ndarray  # (leaves, d, LANES) float32
     members: np.ndarray  # (leaves + nodes, LANES) int32: a leaf's points, a node's children
     classes: np.ndarray  # like members: their classes, or MIXED
-    # (leaves, LANES) float32: a row seen within this square of a point surely has its class.
+    # (leaves, LANES) float32: a row seen within this square of a point has neighbours of its class
+    # alone, for the number of them that the tree was built for.
     safe_squares: np.ndarray
 
     @staticmethod

@@ -203,7 +203,7 @@ def nearest(
     """Puts off the boxes that hold only the nearest point's class, since they can only add to its
     votes, and those beyond its quorum. They are searched only if it then lacks the quorum."""
     index, base, query = unpack(bound)
-    _, basis, _, boxes, leaves, members, classes, _ = index
+    _, basis, _, boxes, leaves, members, classes, safe_squares = index
     k, quorum, _, _, _ = query
     d = rows.shape[1]
     power = base.power
@@ -248,8 +248,11 @@ def nearest(
                 # A short leaf repeats its last point.
                 allowed = (numbers != simd.shift_in(numbers, -1)) & (codes != banned)
                 squares = simd.where(allowed, _leaf_squares(leaves, power, item, work), INFINITY)
-                near = simd.bits(squares <= limit)
-                if near:
+                safe = simd.bits(squares < simd.load(safe_squares, item * LANES, LANES))
+                if safe and may_stop:
+                    skipped = np.int64(simd.get(classes, item * LANES + simd.lowest_bit(safe)))
+                    break
+                if simd.bits(squares <= limit):
                     simd.store(seen, n_seen, squares)
                     simd.store(points, n_seen, numbers)
                     simd.store(kinds, n_seen, codes)
@@ -260,7 +263,7 @@ def nearest(
                             n_rivals = k if n_seen else ZERO
                             inner = INFINITY
                             height = _reopen(index, opened, n_opened)
-                    selection.insert(least, seen, n_seen, near)
+                    selection.insert(least, seen, n_seen, LANES)
                     n_seen += LANES
                     kth = simd.get(least, k - 1)
                     limit = horizon = selection.limit_of(kth, length, d, power)
@@ -285,8 +288,7 @@ def nearest(
         if may_stop:
             answers[row] = selection.carry(query, skipped, shares, row)
             continue
-        close = seen[:n_seen]
-        selection.select(base, close, points, limit, rows, row, room.voters, must_measure)
+        selection.select(base, room, seen, points, ZERO, n_seen, limit, rows, row, must_measure)
         answers[row] = selection.conclude(query, base.codes, room, ZERO, shares, found, row)
     cycles = visits * (TREE_VISIT + TREE_VISIT_AXIS * d) + len(rows) * k * SELECT_POINT
     return outcome(answers, cycles)
