@@ -81,6 +81,10 @@ class Labeller:
                     if not self._direct:
                         engine.relabel(codes, self._labels)
                     return codes
+        return self._label_table(X, n_jobs)
+
+    def _label_table(self, X: Any, n_jobs: int | None) -> np.ndarray:
+        engine = self._engine
         table, dtype = self.as_table(X)
         engine.expect(len(table), dtype)
         answers = np.empty(len(table), dtype=self._labels.dtype)

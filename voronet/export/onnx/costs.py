@@ -14,7 +14,7 @@ RESCORING_COST = 8  # of a coordinate, for one row alone
 RESCORED_POINT_COST = 80  # beyond its coordinates
 MEASURING = 8  # how many times more either costs in float64
 SPLIT_VOTES = 0.15  # the share of rows taken to have no sure majority
-HANDS = 10  # for each neighbour of a majority, in `Groups.ranked`
+HANDS = 5  # for each neighbour of a majority, in `Groups.ranked`
 MOST_STRUCK = 8  # for a larger majority, `TopK` is quicker
 STEP_VALUES = 1 << 17  # the differences taken at once, so that they stay in the cache
 
