@@ -119,3 +119,21 @@ def test_a_vote_is_a_source_for_the_minimiser(options):
     assert np.mean(small.predict(Q) == (Q[:, 0] > 0)) > 0.93
     with pytest.raises(ValueError, match="without max_distance"):
         model.with_outliers(1).minimize(X, labels)
+
+
+@pytest.mark.parametrize("d", [2, 3, 9])
+@pytest.mark.parametrize("options", [{}, {"weights": "distance"}, {"max_distance": 0.05}])
+def test_a_large_table_s_shortcuts_keep_the_vote_and_the_neighbours(d, options):
+    rng = np.random.default_rng(d)
+    rows = rng.normal(size=(21_000, 2)) @ rng.normal(size=(2, d))
+    rows += rng.normal(0, 0.01, rows.shape)
+    points, queries = rows[:20_000], np.vstack([rows[20_000:], 3 * rows[:200]])
+    labels = (points[:, 0] > 0) ^ (rng.random(len(points)) < 0.02)
+    model = voronet.compile(points, labels.astype(int), n_neighbors=5, **options).prepare()
+    source = KNeighborsClassifier(5, weights=options.get("weights"), algorithm="kd_tree")
+    distances, neighbours = source.fit(points, labels.astype(int)).kneighbors(queries)
+    is_known = distances[:, 0] <= options.get("max_distance", np.inf)
+    assert np.array_equal(model.predict(queries), np.where(is_known, source.predict(queries), -1))
+    shares = source.predict_proba(queries) * is_known[:, None]
+    np.testing.assert_allclose(model.predict_proba(queries), shares, atol=1e-9)
+    assert np.array_equal(model.kneighbors(queries)[1], neighbours)

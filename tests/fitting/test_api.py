@@ -172,3 +172,12 @@ def test_whole_numbers_within_a_budget_give_an_int16_model():
 def test_bad_requests_are_refused(y, options, message):
     with pytest.raises(ValueError, match=message):
         voronet.fit(blobs(10, 0)[0], y, **options)
+
+
+def test_the_report_counts_many_constant_columns():
+    rows = np.random.default_rng(0).normal(size=(40, 2))
+    padded = np.hstack([rows, np.zeros((40, 30))])
+    lines = str(voronet.fit(padded, rows[:, 0] > 0).report).splitlines()
+    assert [line.strip() for line in lines if "constant" in line] == [
+        "30 columns  left out (constant)"
+    ]

@@ -1,17 +1,19 @@
 """What `fit` did and found, for people and for programs."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from voronet.fitting.columns import NUMBER, ColumnPlan
+from voronet.fitting.columns import LEFT_OUT, NUMBER, ColumnPlan
 from voronet.fitting.scoring import Score, printable
 from voronet.support.text import aligned_lines
 
 _MOST_COLUMNS = 40  # that are printed
 _MOST_CANDIDATES = 8
-_MOST_NAMED = 8  # columns of plain numbers; more are only counted
+_MOST_NAMED = 8  # columns of one of the uses below; more are only counted
+_COUNTED = {NUMBER: "numbers", f"{LEFT_OUT} (constant)": f"{LEFT_OUT} (constant)"}
 
 
 class Compared(NamedTuple):
@@ -86,19 +88,17 @@ class FitReport:
 
     def _column_lines(self) -> list[str]:
         """Those that were left out come first if not all fit."""
-        plain = [plan for plan in self.columns if plan.use == NUMBER and not plan.detail]
-        is_counted = len(plain) > _MOST_NAMED
-        shown = [p for p in self.columns if not is_counted or p.use != NUMBER or p.detail]
+        counts = Counter(map(_use, self.columns))
+        counted = [use for use in _COUNTED if counts[use] > _MOST_NAMED]
+        shown = [plan for plan in self.columns if _use(plan) not in counted]
         hidden = max(0, len(shown) - _MOST_COLUMNS)
         if hidden:
             shown = sorted(shown, key=lambda plan: bool(plan.parts))[:_MOST_COLUMNS]
         names = [
             printable(p.name) if isinstance(p.name, str) else f"column {p.name}" for p in shown
         ]
-        texts = [f"{plan.use} ({plan.detail})" if plan.detail else plan.use for plan in shown]
-        if is_counted:
-            names.append(f"{len(plain):,} columns")
-            texts.append("numbers")
+        names += [f"{counts[use]:,} columns" for use in counted]
+        texts = [*map(_use, shown), *(_COUNTED[use] for use in counted)]
         width = max(map(len, names))
         lines = [f"  {name:<{width}}  {text}" for name, text in zip(names, texts, strict=True)]
         return lines + ([f"  and {hidden:,} more"] if hidden else [])
@@ -138,3 +138,7 @@ class FitReport:
             f"{self.flash_bytes:,} bytes of flash" if is_flash else f"{self.bytes:,} bytes"
         )
         return [f"{name:<11}{text}" for name, text in lines.items()]
+
+
+def _use(plan: ColumnPlan) -> str:
+    return f"{plan.use} ({plan.detail})" if plan.detail else plan.use

@@ -37,4 +37,5 @@ def taught_by_ensemble(
 
     real = batches.rows[sample_indices(len(batches.rows), teaching.MOST_SYNTHETIC, rng)]
     new = teaching.synthesise(batches.rows, batches, rng)
-    return batches._replace(taught=teaching.mixed(answered(real), answered(new)))
+    taught = answered(np.vstack([new, real]))
+    return batches._replace(taught=teaching.with_real_share(taught, len(real)))

@@ -149,9 +149,9 @@ class _Table:
         if self.teacher is None:
             return batches
         new = teaching.synthesise(data.rows, batches, rng)
-        real = SoftRows(inputs, teaching.sharpened(self.ask(data.rows)))
-        synthetic = SoftRows(self.inputs(new), teaching.sharpened(self.ask(new)))
-        return batches._replace(taught=teaching.mixed(real, synthetic))
+        rows = np.vstack([new, data.rows])
+        taught = SoftRows(self.inputs(rows), teaching.sharpened(self.ask(rows)))
+        return batches._replace(taught=taught)
 
     def book(self, outcome: Outcome) -> IntegerCodebook:
         book = IntegerCodebook(

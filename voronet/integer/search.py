@@ -3,6 +3,7 @@
 Effort is counted in steps, each weighed by the size of its arrays, so a seed fixes the result.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from voronet.integer.selection import RowResults, validate
 from voronet.integer.shapes import TAILS, Shape, ShapeSpace
 from voronet.integer.starts import start
 from voronet.integer.student import Student
+from voronet.integer.teaching import with_real_share
 from voronet.integer.training import Outcome, Proceed, train
 from voronet.support.arrays import LabelledRows
 
@@ -25,6 +27,8 @@ _FINALISTS, _LONGEST = 2, 9
 _FIRST_STEPS = (160, 1500)  # fewest and most; between them, one for every few rows
 _ROWS_A_STEP = 3
 _FIRST_WORK = 3200  # the most for one short training, in steps of the smallest model
+_USUAL_VALUES = 5_000_000  # a table with more gets that much more work
+_MOST_WORK = 8  # times the usual
 _FIXED_COST = 12_000  # of a step, in what one more coordinate of one prototype costs
 
 
@@ -33,7 +37,7 @@ class Attempt(NamedTuple):
 
     outcome: Outcome
     length: int  # of its last training, in short trainings
-    was_taught: bool
+    on_rival: bool  # whether it trained on the second kind of batches
     results: RowResults
 
     @property
@@ -65,9 +69,8 @@ class ShapeSearch:
         leaders = _ranked(self.attempts)
         self._ensemble = leaders[:_ENSEMBLE]
         rivals = [self.batches]
-        if self.batches.taught is None and self.proceed(0):
-            members = [member.outcome for member in self._ensemble]
-            rivals.append(taught_by_ensemble(members, self.batches, self.rng))
+        if self.proceed(0):
+            rivals.append(self._rival(self.batches, (member.outcome for member in self._ensemble)))
         # A short training's luck fades in a longer one, so only the longer ones can win.
         heats = [self._prolong(leaders[:_SEMIFINALISTS], _LONGER, batches) for batches in rivals]
         if not all(heats):  # time is up
@@ -84,10 +87,18 @@ class ShapeSearch:
             focused = on.focused(attempt.outcome.probabilities)
             return train(attempt.outcome.student, focused, steps, self.rng, proceed)
 
-        if best.was_taught and batches.taught is None:
-            members = [further(member, 1, batches) for member in self._ensemble]
-            batches = taught_by_ensemble(members, batches, self.rng)
-        return further(best, best.length + 1, batches)
+        members = (further(member, 1, batches) for member in self._ensemble)
+        chosen = self._rival(batches, members) if best.on_rival else batches
+        return further(best, best.length + 1, chosen)
+
+    def _rival(self, batches: Batches, members: Iterable[Outcome]) -> Batches:
+        """The second kind of batches: taught by the search's own ensemble, or with more real rows.
+
+        A teacher has often learnt the real rows by heart. That helps unless their labels are noisy.
+        """
+        if batches.taught is None:
+            return taught_by_ensemble(list(members), batches, self.rng)
+        return batches._replace(taught=with_real_share(batches.taught, len(batches.rows)))
 
     def _explore(self) -> None:
         trials = max(4, round(_TRIALS * min(self.effort, 1) ** 0.5))
@@ -113,7 +124,10 @@ class ShapeSearch:
         by_point = shape.n_prototypes * (40 + axes + self.batches.n_classes)
         weight = 1 + (by_point + width * (60 + axes)) / _FIXED_COST
         wanted = np.clip(len(self.batches.rows) / _ROWS_A_STEP, *_FIRST_STEPS)
-        return max(32, round(self.effort * length * min(wanted, _FIRST_WORK / weight)))
+        # The shape is clear after short trainings, so a large table's work goes to the longer ones.
+        most = _MOST_WORK if length > _LONGER else min(length, _MOST_WORK)
+        work = _FIRST_WORK * np.clip(self.batches.rows.size / _USUAL_VALUES, 1, most)
+        return max(32, round(self.effort * length * min(wanted, work / weight)))
 
     def _next_shape(self) -> Shape | None:
         """An untried neighbour of the best shape that has one."""
@@ -135,7 +149,8 @@ class ShapeSearch:
         steps = self._steps(student.shape, length)
         outcome = train(student, batches, steps, self.rng, self.proceed)
         results = validate(outcome, self.held, batches.n_classes)
-        self.attempts.append(Attempt(outcome, length, batches.taught is not None, results))
+        on_rival = batches.taught is not self.batches.taught
+        self.attempts.append(Attempt(outcome, length, on_rival, results))
         return self.attempts[-1]
 
 

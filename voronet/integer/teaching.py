@@ -27,11 +27,13 @@ def synthesise(rows: np.ndarray, batches: Batches, rng: np.random.Generator) -> 
     return new
 
 
-def mixed(real: SoftRows, synthetic: SoftRows) -> SoftRows:
-    """All the rows to teach, with the real ones repeated up to their share."""
-    wanted = _REAL_SHARE / (1 - _REAL_SHARE) * len(synthetic.rows)
-    parts = [synthetic] + [real] * max(1, round(wanted / len(real.rows)))
-    return SoftRows(*map(np.vstack, zip(*parts, strict=True)))
+def with_real_share(taught: SoftRows, n_real: int) -> SoftRows:
+    """`taught`, with its last `n_real` rows, the real ones, repeated up to their share."""
+    n = len(taught.rows)
+    wanted = _REAL_SHARE / (1 - _REAL_SHARE) * (n - n_real)
+    repeats = np.tile(np.arange(n - n_real, n), max(0, round(wanted / n_real) - 1))
+    picks = np.concatenate([np.arange(n), repeats])
+    return SoftRows(taught.rows[picks], taught.shares[picks])
 
 
 def sharpened(shares: np.ndarray) -> np.ndarray:
