@@ -27,8 +27,6 @@ _FINALISTS, _LONGEST = 2, 9
 _FIRST_STEPS = (160, 1500)  # fewest and most; between them, one for every few rows
 _ROWS_A_STEP = 3
 _FIRST_WORK = 3200  # the most for one short training, in steps of the smallest model
-_USUAL_VALUES = 5_000_000  # a table with more gets that much more work
-_MOST_WORK = 8  # times the usual
 _FIXED_COST = 12_000  # of a step, in what one more coordinate of one prototype costs
 
 
@@ -124,10 +122,7 @@ class ShapeSearch:
         by_point = shape.n_prototypes * (40 + axes + self.batches.n_classes)
         weight = 1 + (by_point + width * (60 + axes)) / _FIXED_COST
         wanted = np.clip(len(self.batches.rows) / _ROWS_A_STEP, *_FIRST_STEPS)
-        # The shape is clear after short trainings, so a large table's work goes to the longer ones.
-        most = _MOST_WORK if length > _LONGER else min(length, _MOST_WORK)
-        work = _FIRST_WORK * np.clip(self.batches.rows.size / _USUAL_VALUES, 1, most)
-        return max(32, round(self.effort * length * min(wanted, work / weight)))
+        return max(32, round(self.effort * length * min(wanted, _FIRST_WORK / weight)))
 
     def _next_shape(self) -> Shape | None:
         """An untried neighbour of the best shape that has one."""
