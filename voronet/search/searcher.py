@@ -201,23 +201,26 @@ class Searcher(Engine):
         key = "neighbours", dtype, excludes
         if key not in self._bound and self._wants_kernels(n_rows):
             from voronet.search.dispatch import bind_nearest
+            from voronet.search.planner import general_index
 
             query = self.query.for_neighbours()
-            indexes = self._neighbour_indexes(excludes)
+            if self.stages and not excludes:
+                indexes = self._neighbour_indexes
+            else:
+                self._general = self._general or general_index(self.base, query)[0]
+                indexes = (self._general,)
             bind = partial(bind_nearest, base=self.base, query=query, dtype=dtype, found=True)
             self._bound[key] = [bind(index, excluded=excludes) for index in indexes]
         return partial(self._write_neighbours, self._bound.get(key, []))
 
-    def _neighbour_indexes(self, excludes: bool) -> tuple[Index, ...]:
+    @cached_property
+    def _neighbour_indexes(self) -> tuple[Index, ...]:
         """A prepared model gets indexes of its own for this: those for labels favour classes."""
         from voronet.search.planner import general_index, with_grid
 
         query = self.query.for_neighbours()
-        if self.stages and not excludes:
-            general = general_index(self.base, query)[0]
-            return tuple(map(aligned, with_grid(general, self.base, query)))
-        self._general = self._general or general_index(self.base, query)[0]
-        return (self._general,)
+        general = general_index(self.base, query)[0]
+        return tuple(map(aligned, with_grid(general, self.base, query)))
 
     def _write_neighbours(
         self,
